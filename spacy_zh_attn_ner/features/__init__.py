@@ -1,0 +1,1 @@
+"""Text to arrays of ids: folding, words, vocabularies and pretrained vectors."""

@@ -1,0 +1,1 @@
+"""The networks and the CRF. Nothing here knows spaCy or thinc."""
