@@ -1,0 +1,23 @@
+"""The command line: `python -m spacy_zh_attn_ner COMMAND`."""
+
+import io
+import sys
+
+import typer
+
+from spacy_zh_attn_ner.cli.convert import convert
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(convert)
+
+
+@app.callback()
+def main() -> None:
+    """Chinese named-entity recognition for spaCy."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A console that cannot show Chinese must not fail a command that has done its work.
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+if __name__ == "__main__":
+    app()

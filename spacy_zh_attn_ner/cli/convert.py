@@ -1,0 +1,25 @@
+"""`convert IN OUT --format F`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spacy_zh_attn_ner import corpus
+
+
+def convert(
+    source: Annotated[Path, typer.Argument(metavar="IN", help="The annotated file.")],
+    target: Annotated[Path, typer.Argument(metavar="OUT", help="The .spacy file to write.")],
+    format: Annotated[str, typer.Option(help=f"One of {', '.join(corpus.READERS)}.")],
+    encoding: Annotated[str | None, typer.Option(help="Detected unless given.")] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail if anything would be repaired or dropped.")
+    ] = False,
+) -> None:
+    """Convert annotated text to a .spacy corpus, and say what was repaired or dropped."""
+    try:
+        typer.echo(corpus.convert(source, target, format, encoding=encoding, strict=strict))
+    except corpus.CorpusError as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(1) from None

@@ -1,0 +1,129 @@
+"""The one place where spans are checked against their text, repaired or dropped."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from spacy_zh_attn_ner.corpus.offsets import COUNTINGS, Fits, fit_mentions
+from spacy_zh_attn_ner.corpus.record import Mention, Record
+from spacy_zh_attn_ner.corpus.report import Report, excerpt
+
+_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_SEARCH_RADIUS = 200  # bounded, so that a long text full of bad offsets stays cheap
+
+
+def clean(records: list[Record], report: Report) -> list[Record]:
+    """Records whose entities are trimmed and disjoint. What was dropped has lost its label."""
+    records = [_without_surrogates(record, report) for record in records]
+    fits = [list(fit_mentions(record)) for record in records]
+    # One tool wrote the file, so a span that shows how it counts settles those that do not.
+    countings = set(COUNTINGS).intersection(*(fit for each in fits for fit in each if fit))
+    cleaned = []
+    for record, record_fits in zip(records, fits, strict=True):
+        if record.mentions:
+            mentions = [
+                _trim(_locate(mention, record.text, fit, countings, report), record.text, report)
+                for mention, fit in zip(record.mentions, record_fits, strict=True)
+            ]
+            distinct = list(_merge_repeats(mentions, record.text, report))
+            record = replace(record, mentions=list(_keep_longest(distinct, record.text, report)))
+        cleaned.append(record)
+    return cleaned
+
+
+def _without_surrogates(record: Record, report: Report) -> Record:
+    text, count = _LONE_SURROGATE.subn("\ufffd", record.text)
+    if count:
+        report.repaired.add("lone surrogate, now U+FFFD", record.place, excerpt(record.text))
+    return replace(record, text=text)
+
+
+def _locate(
+    mention: Mention, text: str, fits: Fits, countings: set[str], report: Report
+) -> Mention:
+    if not fits:
+        return _drop_misplaced(mention, text, report)
+    likely = [counting for counting in fits if counting in countings] or list(fits)
+    start, end = fits[likely[0]]
+    located = replace(mention, start=start, end=end)
+    if mention.label is None:
+        return located
+    rival = next((counting for counting in likely if fits[counting] != (start, end)), None)
+    if located != mention:
+        detail = f"{_describe(located, text)}, given as ({mention.start}, {mention.end})"
+        report.repaired.add(f"offsets in {likely[0]}", mention.place, detail)
+    if rival and mention.quote is None:
+        cause = f'offsets may be in {rival} (a "text" in each span would tell)'
+        detail = f"{_describe(located, text)} would be {excerpt(text[slice(*fits[rival])])}"
+        report.doubtful.add(cause, mention.place, detail)
+    return located
+
+
+def _drop_misplaced(mention: Mention, text: str, report: Report) -> Mention:
+    """The stretch where the mention must be: the whole text, if nothing narrows it down."""
+    start, end = max(mention.start, 0), min(mention.end, len(text))
+    if mention.quote is None:
+        cause, detail = "offsets mark no part of the text, or run past it", _describe(mention, text)
+    else:
+        cause = "mismatch between a span's offsets and its text (ends are exclusive)"
+        detail = f"{_describe(mention, text)} should be {excerpt(mention.quote)}"
+        nearby = re.compile(re.escape(mention.quote)).finditer(
+            text, start - _SEARCH_RADIUS, start + _SEARCH_RADIUS + len(mention.quote)
+        )
+        nearest = min(nearby, key=lambda match: abs(match.start() - start), default=None)
+        start, end = (min(start, nearest.start()), max(end, nearest.end())) if nearest else (0, 0)
+    if mention.label:
+        report.dropped.add(cause, mention.place, detail)
+    return Mention(mention.place, *((start, end) if start < end else (0, len(text))))
+
+
+def _trim(mention: Mention, text: str, report: Report) -> Mention:
+    found = text[mention.start : mention.end]
+    if mention.label is None or found == found.strip():
+        return mention
+    if found.isspace():
+        report.dropped.add("span of whitespace only", mention.place, _describe(mention, text))
+        return _unlabelled(mention)
+    report.repaired.add("whitespace trimmed from a span", mention.place, _describe(mention, text))
+    start = mention.end - len(found.lstrip())
+    return replace(mention, start=start, end=start + len(found.strip()))
+
+
+def _merge_repeats(mentions: list[Mention], text: str, report: Report) -> Iterator[Mention]:
+    for _, same in groupby(sorted(mentions, key=_precedence), key=_precedence):
+        first, *repeats = same
+        sentiments = {mention.sentiment for mention in (first, *repeats) if mention.sentiment}
+        if len(sentiments) > 1:
+            report.dropped.add("sentiments that disagree", first.place, _describe(first, text))
+        elif repeats and first.label:
+            report.repaired.add("repeated span merged", first.place, _describe(first, text))
+        yield replace(first, sentiment=sentiments.pop() if len(sentiments) == 1 else None)
+
+
+def _keep_longest(mentions: list[Mention], text: str, report: Report) -> Iterator[Mention]:
+    """Takes mentions in order of precedence."""
+    # An entity that comes earlier is no shorter, so any overlap covers one end of the later.
+    owners: dict[int, Mention] = {}
+    for mention in mentions:
+        if mention.label and (winner := owners.get(mention.start) or owners.get(mention.end - 1)):
+            detail = f"{_describe(mention, text)} gave way to {_describe(winner, text)}"
+            report.dropped.add("overlapping span", mention.place, detail)
+            mention = _unlabelled(mention)
+        if mention.label:
+            owners.update(dict.fromkeys(range(mention.start, mention.end), mention))
+        yield mention
+
+
+def _precedence(mention: Mention) -> tuple[int, int, str]:
+    """Longest first, and never by the order of the file."""
+    return mention.start - mention.end, mention.start, mention.label or ""
+
+
+def _unlabelled(mention: Mention) -> Mention:
+    return Mention(mention.place, mention.start, mention.end)
+
+
+def _describe(mention: Mention, text: str) -> str:
+    found = text[max(mention.start, 0) : max(mention.end, 0)]
+    return f"{mention.label} {excerpt(found)} ({mention.start}, {mention.end})"

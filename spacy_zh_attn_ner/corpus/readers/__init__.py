@@ -1,0 +1,14 @@
+"""One reader a format. To add a format, write its file and enter it here."""
+
+from collections.abc import Callable, Iterator
+
+from spacy_zh_attn_ner.corpus.readers import conll, jsonl, weibo
+from spacy_zh_attn_ner.corpus.record import Record
+from spacy_zh_attn_ner.corpus.report import Report
+from spacy_zh_attn_ner.corpus.source import Source
+
+READERS: dict[str, Callable[[Source, Report], Iterator[Record]]] = {
+    "conll": conll.read,
+    "weibo": weibo.read,
+    "jsonl": jsonl.read,
+}

@@ -1,0 +1,86 @@
+"""Tagged rows to records, whichever of BIO, IOB1, BIOES, BMES and BILUO the file uses."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from spacy_zh_attn_ner.corpus.columns import OUTSIDE, UNREADABLE, Row
+from spacy_zh_attn_ner.corpus.record import Mention, Record
+from spacy_zh_attn_ner.corpus.report import Report, excerpt
+
+# No prefix has two meanings among these schemes, so one table reads them all.
+_OPENS = frozenset("BSU")
+_CLOSES = frozenset("ELSU")
+
+
+class _Scheme(NamedTuple):
+    """Which marks the file promises, and so which absences count as repairs."""
+
+    marks_starts: bool
+    marks_ends: bool
+
+    def fault(self, entity: list[Row]) -> str | None:
+        if self.marks_starts and entity[0].tag.prefix not in _OPENS:
+            return "entity starts with a stray inside or end tag"
+        if self.marks_ends and entity[-1].tag.prefix not in _CLOSES:
+            return "entity never closes"
+        return None
+
+
+def to_records(
+    sentences: list[list[Row]],
+    report: Report,
+    space_between: Callable[[str, str], bool] | None = None,
+) -> Iterator[Record]:
+    scheme = _find_scheme(sentences)
+    for rows in sentences:
+        pieces = [row.token for row in rows]
+        if space_between:
+            pieces[1:] = [
+                " " * space_between(left, right) + right for left, right in pairwise(pieces)
+            ]
+        text, ends = "".join(pieces), list(accumulate(map(len, pieces)))
+        mentions = []
+        for first, last in _entity_bounds(rows):
+            entity = rows[first : last + 1]
+            place, label = entity[0].place, entity[0].tag.label
+            start, end = ends[first] - len(entity[0].token), ends[last]
+            if any(row.tag is UNREADABLE for row in entity):
+                label = None
+            elif fault := scheme.fault(entity):
+                report.repaired.add(fault, place, f"{label} {excerpt(text[start:end])}")
+            mentions.append(Mention(place, start, end, label, quote=text[start:end]))
+        yield Record(rows[0].place, text, mentions)
+
+
+def _entity_bounds(rows: list[Row]) -> Iterator[tuple[int, int]]:
+    first = 0
+    for index, row in enumerate(rows):
+        if index + 1 == len(rows) or not _continues(row, rows[index + 1]):
+            if row.tag is not OUTSIDE:
+                yield first, index
+            first = index + 1
+
+
+def _continues(row: Row, following: Row) -> bool:
+    """An unreadable tag joins any entity that it might belong to."""
+    left, right = row.tag, following.tag
+    if left is OUTSIDE or right is OUTSIDE or left.prefix in _CLOSES or right.prefix in _OPENS:
+        return False
+    return left.label == right.label or UNREADABLE in (left, right)
+
+
+def _find_scheme(sentences: list[list[Row]]) -> _Scheme:
+    prefixes = Counter(row.tag.prefix for rows in sentences for row in rows)
+    # One stray E- does not make a BIO file BIOES.
+    marks_ends = 2 * sum(prefixes[prefix] for prefix in "MEL") > prefixes["B"]
+    # IOB1 has B- only where two entities of one label touch.
+    touching = sum(
+        right.tag.prefix == "B" and left.tag.label == right.tag.label
+        for rows in sentences
+        for left, right in pairwise(rows)
+    )
+    return _Scheme(
+        marks_starts=marks_ends or not 0 < touching == prefixes["B"], marks_ends=marks_ends
+    )
