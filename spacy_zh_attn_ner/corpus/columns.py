@@ -1,19 +1,21 @@
 """Files with a token a row: finding the columns, and grouping rows into sentences."""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby, islice
+from statistics import mode
 from typing import NamedTuple
 
 from spacy_zh_attn_ner.corpus.record import Place
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
-from spacy_zh_attn_ner.corpus.source import Source
+from spacy_zh_attn_ner.corpus.source import Line, Source
 
+HAN = re.compile(r"[\u4e00-\u9fff]")
 # The hyphen or underscore is what tells L-ORG from LOC, and M-PER from a part-of-speech "m".
-_TAG = re.compile(r"O|([BIMELSU])[-_]([^\s\ud800-\udfff]+)", re.IGNORECASE)
+_TAG = re.compile(r"O|([BIMELSU])[-_](\S+)", re.IGNORECASE)
 _ROWS_SAMPLED = 2_000
-_FEW = 3
+_A_FEW = 3
 
 
 class Tag(NamedTuple):
@@ -38,95 +40,97 @@ class _Layout(NamedTuple):
 
     def parse(self, line: str) -> tuple[str, Tag]:
         cells = line.split()
-        if len(cells) > self.width and "\t" in line:  # a token that holds a space
-            cells = line.strip().split("\t")
-        elif len(cells) == self.width - 1 and (blank := self._blank_token(line)):
+        if len(cells) == self.width - 1 and (blank := self._blank_token(line)):
             cells.insert(self.token_column, blank)
+        elif len(cells) != self.width and "\t" in line:  # a cell is empty or holds a space
+            cells = line.strip().split("\t")
         token = cells[min(self.token_column, len(cells) - 1)]
+        token = '"' if token == '""""' else token  # as spreadsheets and pandas write it
         return token, _parse_tag(cells[self.tag_column]) if len(cells) == self.width else UNREADABLE
 
     def _blank_token(self, line: str) -> str | None:
         """The token of a row that has only whitespace in the token's column."""
         gap = re.match(rf"(?:\s*\S+\s){{{self.token_column}}}(\s+)", line)
-        return gap and (gap[1].strip(" \t")[:1] or " ")
+        return (gap[1].strip(" \t")[:1] or " ") if gap else None
 
 
 def read_sentences(source: Source, report: Report) -> list[list[Row]]:
     lines = list(source.lines(report))
-    data = (line for line in lines if not _is_separator(line[1]) and not _is_comment(line[1]))
+    data = (line for line in lines if not _is_separator(line) and not _is_comment(line))
     sample = list(islice(data, _ROWS_SAMPLED))
     if not sample:
         return []
-    layout = _find_layout(sample, report)
-    sentences = []
-    unreadable = []
-    for is_separator, block in groupby(lines, key=lambda line: _is_separator(line[1])):
-        rows: list[Row] = []
-        for place, line in () if is_separator else block:
-            row = Row(place, *layout.parse(line))
-            if row.tag is UNREADABLE:
-                if _is_comment(line):
-                    continue
-                if not sentences and not rows and len(row.token) > 1:
-                    report.dropped.add("heading above the rows", place, excerpt(line))
-                    continue
-                report.dropped.add("row without a readable tag", place, excerpt(line))
-                unreadable.append((place, line))
-            rows.append(row)
-        if rows:
-            sentences.append(rows)
-    # With O on most rows, tags of another kind (PER, PER-B) would pass as a few bad rows.
-    if len(unreadable) >= max(_FEW, sum(bool(row.tag.label) for rows in sentences for row in rows)):
-        raise _no_tags(*unreadable[0])
-    return sentences
+    rows = list(_parse_rows(lines, _find_layout(sample, report), report))
+    unreadable = [row for row in rows if row and row.tag is UNREADABLE]
+    # With O on most rows, tags of another kind (PER, PER-B) would pass for a few bad rows.
+    if len(unreadable) > max(_A_FEW, sum(bool(row and row.tag.label) for row in rows)):
+        raise _not_a_row(lines[unreadable[0].place.line - 1])
+    return [list(filter(None, sentence)) for is_row, sentence in groupby(rows, bool) if is_row]
 
 
-def _is_separator(line: str) -> bool:
-    return not line.strip() or line.lstrip()[:10].upper() == "-DOCSTART-"
+def _parse_rows(lines: list[Line], layout: _Layout, report: Report) -> Iterator[Row | None]:
+    """Rows, with None between sentences."""
+    started = False
+    for line in lines:
+        if _is_separator(line):
+            yield None
+            continue
+        row = Row(line.place, *layout.parse(line.text))
+        if row.tag is UNREADABLE:
+            if _is_comment(line):
+                continue
+            if not started and len(row.token) > 1:
+                report.dropped.add("heading above the rows", line.place, excerpt(line.text))
+                continue
+            report.dropped.add("row without a readable tag", line.place, excerpt(line.text))
+        started = True
+        yield row
 
 
-def _is_comment(line: str) -> bool:
+def _is_separator(line: Line) -> bool:
+    return not line.text.strip() or "-DOCSTART-" in line.text.upper()
+
+
+def _is_comment(line: Line) -> bool:
     """Unless it also reads as a row, whose token is "#"."""
-    return line.lstrip().startswith("#")
+    return line.text.lstrip().startswith("#")
 
 
 @lru_cache(maxsize=1024)
 def _parse_tag(cell: str) -> Tag:
     match = _TAG.fullmatch(cell.strip())
-    if match is None:
+    if match is None or not match[0].isprintable():
         return UNREADABLE
     return Tag(match[1].upper(), match[2]) if match[1] else OUTSIDE
 
 
-def _find_layout(sample: list[tuple[Place, str]], report: Report) -> _Layout:
-    table = [cells for _, line in sample if len(cells := line.split()) > 1]
-    tagged = [cells for cells in table if any(_parse_tag(cell) is not UNREADABLE for cell in cells)]
-    if not tagged:
-        raise _no_tags(*sample[0])
-    [(width, _)] = Counter(map(len, tagged)).most_common(1)
+def _is_tag(cell: str) -> bool:
+    return _parse_tag(cell) is not UNREADABLE
+
+
+def _find_layout(sample: list[Line], report: Report) -> _Layout:
+    table = [line.text.split() for line in sample]
+    tagged = [cells for cells in table if len(cells) > 1 and any(map(_is_tag, cells))]
+    width = mode(map(len, tagged)) if tagged else 0
     columns = list(zip(*(cells for cells in tagged if len(cells) == width), strict=True))
-    tag_columns = [number for number, column in enumerate(columns) if _holds_tags(column)]
+    tag_columns = [n for n in range(width) if sum(map(_is_tag, columns[n])) > len(columns[n]) / 2]
     if not tag_columns:
-        raise _no_tags(*sample[0])
-    others = [number for number in range(width) if number != tag_columns[-1]]
-    token_column = next((n for n in others if not _holds_indexes(columns[n])), others[-1])
+        raise _not_a_row(sample[0])
+    tags = tag_columns[-1]  # chunk and segmentation tags come before entity tags
+    tokens = max((n for n in range(width) if n != tags), key=lambda n: _token_signs(columns[n]))
     if width > 2:
-        report.notes.append(
-            f"Tokens from column {token_column + 1}, tags from {tag_columns[-1] + 1}"
-        )
-    return _Layout(width, token_column, tag_columns[-1])
+        report.notes.append(f"Tokens from column {tokens + 1}, tags from column {tags + 1}")
+    return _Layout(width, tokens, tags)
 
 
-def _holds_tags(column: tuple[str, ...]) -> bool:
-    return sum(_parse_tag(cell) is not UNREADABLE for cell in column) > len(column) / 2
+def _token_signs(column: tuple[str, ...]) -> tuple[bool, bool]:
+    """Tokens are in the first column that has Chinese or, failing that, is no index."""
+    cells = "".join(column)
+    return bool(HAN.search(cells)), not cells.isdecimal()
 
 
-def _holds_indexes(column: tuple[str, ...]) -> bool:
-    return sum(map(str.isdecimal, column)) > 0.9 * len(column)
-
-
-def _no_tags(place: Place, line: str) -> CorpusError:
+def _not_a_row(line: Line) -> CorpusError:
     return CorpusError(
-        f"{place}: {excerpt(line)} is not a token and a tag such as O, B-PER or I-PER, separated "
-        "by tabs or spaces. Is this the right --format?"
+        f"{line.place}: {excerpt(line.text)} is not a token and a tag such as O, B-PER or I-PER, "
+        "separated by tabs or spaces. Is this the right --format?"
     )

@@ -79,4 +79,7 @@ class Report:
 
 def _tally(heading: str, counts: Counter[str]) -> Iterator[str]:
     yield f"{heading}: {counts.total():,}"
-    yield from (f"  {name}: {count:,}" for name, count in sorted(counts.items()))
+    spellings = Counter(name.casefold() for name in counts)
+    for name, count in sorted(counts.items()):
+        twin = " (kept apart from the same name in another case)"
+        yield f"  {name}: {count:,}{twin if spellings[name.casefold()] > 1 else ''}"

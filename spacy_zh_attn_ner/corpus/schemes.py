@@ -74,7 +74,7 @@ def _continues(row: Row, following: Row) -> bool:
 def _find_scheme(sentences: list[list[Row]]) -> _Scheme:
     prefixes = Counter(row.tag.prefix for rows in sentences for row in rows)
     # One stray E- does not make a BIO file BIOES.
-    marks_ends = 2 * sum(prefixes[prefix] for prefix in "MEL") > prefixes["B"]
+    marks_ends = 2 * sum(prefixes[prefix] for prefix in "MEL") >= max(prefixes["B"], 1)
     # IOB1 has B- only where two entities of one label touch.
     touching = sum(
         right.tag.prefix == "B" and left.tag.label == right.tag.label

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import charset_normalizer
 
@@ -16,34 +16,37 @@ _ENCODINGS = ["utf_8", "gb18030", "big5", "utf_16"]
 _LINE_BREAK = re.compile(r"(?:\r{0,2}\n|\r)(?:\ufeff(?![ \t]))?")
 
 
-@dataclass(frozen=True)
-class Source:
+class Line(NamedTuple):
+    place: Place
+    text: str
+
+
+class Source(NamedTuple):
     path: Path
     encoding: str | None
 
     def text(self, report: Report) -> str:
         raw = self.path.read_bytes()
-        encoding = self.encoding or self._detect_encoding(raw)
+        encoding = self.encoding or _detect_encoding(raw)
         try:
             text = raw.decode(encoding)
         except LookupError:
             raise CorpusError(f"There is no encoding {encoding!r}.") from None
         except UnicodeDecodeError as error:
-            line = raw[: error.start].decode(encoding, "replace").count("\n") + 1
-            place = Place(self.path, line)
-            raise CorpusError(f"{place}: damaged, or not {encoding} ({error.reason}).") from None
-        report.notes.append(f"Read {self.path} as {encoding.replace('_', '-')}")
+            place = Place(self.path, raw[: error.start].decode(encoding, "replace").count("\n") + 1)
+            raise CorpusError(
+                f"{place}: the file is damaged, or is not {encoding} text ({error.reason}). "
+                "If it has another encoding, name it with --encoding."
+            ) from None
+        report.notes.append(f"Read {self.path} as {encoding}")
         return text.removeprefix("\ufeff")
 
-    def lines(self, report: Report) -> Iterator[tuple[Place, str]]:
-        for number, line in enumerate(_LINE_BREAK.split(self.text(report)), start=1):
-            yield Place(self.path, number), line
+    def lines(self, report: Report) -> Iterator[Line]:
+        for number, text in enumerate(_LINE_BREAK.split(self.text(report)), start=1):
+            yield Line(Place(self.path, number), text)
 
-    def _detect_encoding(self, raw: bytes) -> str:
-        match = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS).best()
-        if match is None:
-            raise CorpusError(
-                f"{self.path} is damaged, or is not text in UTF-8, GB18030, Big5 or UTF-16. "
-                "Name its encoding with --encoding, which also shows the line of any damage."
-            )
-        return match.encoding
+
+def _detect_encoding(raw: bytes) -> str:
+    match = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS).best()
+    # No match: decoding as UTF-8 will fail, and say on which line.
+    return match.encoding.replace("_", "-") if match else "utf-8"

@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy
-from spacy.tokens import Doc, DocBin, Span
+from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from spacy_zh_attn_ner.attributes import CORPUS_FORMAT, CORPUS_FORMAT_KEY, set_value
@@ -36,10 +36,11 @@ def _annotate(doc: Doc, mentions: list[Mention], length: int) -> None:
         if mention.label is None:
             unknown[mention.start : mention.end] = True
             continue
-        entity: Span = doc.char_span(mention.start, mention.end, mention.label)
+        entity = doc.char_span(mention.start, mention.end, mention.label)
+        assert entity is not None, "a trimmed span always falls on character tokens"
         entities.append(entity)
         if mention.sentiment:
             set_value("sentiment", entity, mention.sentiment)
-    missing = [doc[i : i + 1] for i in unknown[doc.to_array("IDX")].nonzero()[0]]
+    missing = [doc[token.i : token.i + 1] for token in doc if unknown[token.idx]]
     doc.set_ents([], missing=missing, default="outside")
     doc.set_ents(entities, default="unmodified")

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from spacy_zh_attn_ner.corpus.columns import Row, read_sentences
+from spacy_zh_attn_ner.corpus.columns import HAN, Row, read_sentences
 from spacy_zh_attn_ner.corpus.readers.weibo import has_positions
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
 from spacy_zh_attn_ner.corpus.schemes import to_records
 from spacy_zh_attn_ner.corpus.source import Source
 
-_HAN = re.compile(r"[\u4e00-\u9fff]")
 _LATIN_WORD = re.compile(r"(?=.*[A-Za-z0-9À-ÖØ-öø-ɏ])[!-~À-ɏ]+")
 # Chinese words average under two characters, and about half of them have more than one.
 _CLAUSE_LENGTH = 4
@@ -36,7 +35,7 @@ def read(source: Source, report: Report) -> Iterator[Record]:
 
 
 def _is_unsplit(sentence: list[Row]) -> bool:
-    han = _HAN.findall("".join(row.token for row in sentence))
+    han = HAN.findall("".join(row.token for row in sentence))
     return len(han) >= _CLAUSE_LENGTH * len(sentence)
 
 

@@ -27,7 +27,7 @@ def read(source: Source, report: Report) -> Iterator[Record]:
 
 def _parse_row(line: str) -> tuple[str, list[Any] | None]:
     try:
-        row = json.loads(line, object_hook=_lower_keys, strict=False)
+        row = json.loads(line.rstrip(", \t"), object_hook=_lower_keys, strict=False)
     except (ValueError, RecursionError):
         row = None
     if not isinstance(row, dict):
