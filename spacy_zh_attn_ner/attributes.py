@@ -14,7 +14,9 @@ def register_extensions() -> None:
     """Add the span extensions, leaving alone any that the program has already defined."""
     for name in SPAN_ATTRIBUTES:
         if not Span.has_extension(name):
-            Span.set_extension(name, getter=partial(get_value, name), setter=partial(set_value, name))
+            Span.set_extension(
+                name, getter=partial(get_value, name), setter=partial(set_value, name)
+            )
 
 
 def get_value(name: str, span: Span) -> Any:
@@ -41,6 +43,6 @@ def check_corpus_format(doc: Doc) -> None:
         )
 
 
-def _key(name: str, span: Span) -> tuple[str, str, int, int]:
+def _key(name: str, span: Span) -> Any:
     # spaCy's own key shape, which `to_json`, `as_doc` and `Doc.from_docs` understand.
     return ("._.", name, span.start_char, span.end_char)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from spacy_zh_attn_ner import corpus
+from spacy_zh_attn_ner.cli.errors import reporting
 
 
 def convert(
@@ -18,8 +19,5 @@ def convert(
     ] = False,
 ) -> None:
     """Convert annotated text to a .spacy corpus, and say what was repaired or dropped."""
-    try:
+    with reporting(corpus.CorpusError):
         typer.echo(corpus.convert(source, target, format, encoding=encoding, strict=strict))
-    except corpus.CorpusError as error:
-        typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(1) from None

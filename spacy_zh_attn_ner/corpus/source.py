@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
-
 from spacy_zh_attn_ner.corpus.record import Place
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
+from spacy_zh_attn_ner.encoding import detect_encoding
 
-_ENCODINGS = ["utf_8", "gb18030", "big5", "utf_16"]
 # Not `splitlines`, which also breaks at characters that a text may hold. Files that were joined
 # end to end have a BOM after a line break.
 _LINE_BREAK = re.compile(r"(?:\r{0,2}\n|\r)(?:\ufeff(?![ \t]))?")
@@ -27,7 +25,7 @@ class Source(NamedTuple):
 
     def text(self, report: Report) -> str:
         raw = self.path.read_bytes()
-        encoding = self.encoding or _detect_encoding(raw)
+        encoding = self.encoding or detect_encoding(raw)
         try:
             text = raw.decode(encoding)
         except LookupError:
@@ -44,9 +42,3 @@ class Source(NamedTuple):
     def lines(self, report: Report) -> Iterator[Line]:
         for number, text in enumerate(_LINE_BREAK.split(self.text(report)), start=1):
             yield Line(Place(self.path, number), text)
-
-
-def _detect_encoding(raw: bytes) -> str:
-    match = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS).best()
-    # No match: decoding as UTF-8 will fail, and say on which line.
-    return match.encoding.replace("_", "-") if match else "utf-8"

@@ -41,6 +41,6 @@ def _annotate(doc: Doc, mentions: list[Mention], length: int) -> None:
         entities.append(entity)
         if mention.sentiment:
             set_value("sentiment", entity, mention.sentiment)
-    missing = [doc[token.i : token.i + 1] for token in doc if unknown[token.idx]]
+    missing = [doc[i : i + 1] for i in unknown[doc.to_array("IDX")].nonzero()[0]]
     doc.set_ents([], missing=missing, default="outside")
     doc.set_ents(entities, default="unmodified")

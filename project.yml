@@ -1,0 +1,124 @@
+title: Chinese named-entity recognition with attention-BiLSTM-CRF models
+description: >-
+  Fetch a corpus, train a model on it and evaluate it, for example:
+  spacy project run train . --vars.corpus weibo
+
+vars:
+  corpus: sample
+  config: default
+  gpu_id: -1
+  seed: 0
+  # A spaCy pipeline with word vectors, by name or folder, or "none" for no pretrained vectors.
+  # "auto" is zh_core_web_md, unless the corpus says otherwise below.
+  vectors: auto
+  # Config overrides, as in "training.max_steps=200 training.dropout=0.3".
+  overrides: ""
+  name: ${vars.corpus}-${vars.config}
+
+# What differs by corpus. The files are in assets/CORPUS/.
+corpora:
+  sample:
+    format: jsonl
+    files: {train: train.jsonl, dev: dev.jsonl, test: test.jsonl}
+    vectors: none
+  # Peng and Dredze (2015), revised by He and Sun (2016). Annotations: CC BY-SA 3.0.
+  weibo:
+    format: weibo
+    files:
+      train: weiboNER_2nd_conll.train
+      dev: weiboNER_2nd_conll.dev
+      test: weiboNER_2nd_conll.test
+  # Zhang and Yang (2018).
+  resume:
+    format: conll
+    files: {train: train.char.bmes, dev: dev.char.bmes, test: test.char.bmes}
+
+assets:
+  - dest: assets/weibo/weiboNER_2nd_conll.train
+    url: https://raw.githubusercontent.com/hltcoe/golden-horse/7a73c08e45ed94312af4ef2d97cc35a47d029e99/data/weiboNER_2nd_conll.train
+    checksum: "452359bfc9c5b1a5196b16772e5ff8bb"
+  - dest: assets/weibo/weiboNER_2nd_conll.dev
+    url: https://raw.githubusercontent.com/hltcoe/golden-horse/7a73c08e45ed94312af4ef2d97cc35a47d029e99/data/weiboNER_2nd_conll.dev
+    checksum: "1c0d3912fb7162d9c36450efe34dedd4"
+  - dest: assets/weibo/weiboNER_2nd_conll.test
+    url: https://raw.githubusercontent.com/hltcoe/golden-horse/7a73c08e45ed94312af4ef2d97cc35a47d029e99/data/weiboNER_2nd_conll.test
+    checksum: "8e098069b27c3765726416ecce6b1b01"
+  - dest: assets/resume/train.char.bmes
+    url: https://raw.githubusercontent.com/jiesutd/LatticeLSTM/24d17f4270f11d2f75046789d8b67eaa2b907dce/ResumeNER/train.char.bmes
+    checksum: "badab28955123a81149f5d3148290bf1"
+  - dest: assets/resume/dev.char.bmes
+    url: https://raw.githubusercontent.com/jiesutd/LatticeLSTM/24d17f4270f11d2f75046789d8b67eaa2b907dce/ResumeNER/dev.char.bmes
+    checksum: "3053f33e3347af60dabc03e5e2a98dd6"
+  - dest: assets/resume/test.char.bmes
+    url: https://raw.githubusercontent.com/jiesutd/LatticeLSTM/24d17f4270f11d2f75046789d8b67eaa2b907dce/ResumeNER/test.char.bmes
+    checksum: "a0b7592d9fc2f254a03d9cf0bf81ba7a"
+
+workflows:
+  train: [fetch, convert, fit, evaluate, show]
+
+commands:
+  - name: fetch
+    help: Download the corpus, unless it is here already, and verify its checksums
+    script:
+      - python -m spacy_zh_attn_ner project fetch ${vars.corpus}
+
+  - name: convert
+    help: Convert the corpus to .spacy files
+    script:
+      - python -m spacy_zh_attn_ner project convert ${vars.corpus}
+    deps:
+      - project.yml
+      - assets/${vars.corpus}
+    outputs:
+      - corpus/${vars.corpus}/train.spacy
+      - corpus/${vars.corpus}/dev.spacy
+      - corpus/${vars.corpus}/test.spacy
+
+  - name: fit
+    help: Train a model, and keep the one that does best on the dev split
+    script:
+      - >-
+        python -m spacy_zh_attn_ner project fit ${vars.corpus} 'configs/${vars.config}.cfg'
+        'training/${vars.name}' --vectors '${vars.vectors}' --seed ${vars.seed}
+        --gpu-id ${vars.gpu_id} ${vars.overrides}
+    deps:
+      - project.yml
+      - configs/${vars.config}.cfg
+      - corpus/${vars.corpus}/train.spacy
+      - corpus/${vars.corpus}/dev.spacy
+    outputs:
+      - training/${vars.name}/model-best
+
+  - name: evaluate
+    help: Score the model on the test split
+    script:
+      - >-
+        python -m spacy_zh_attn_ner project evaluate 'training/${vars.name}/model-best'
+        corpus/${vars.corpus}/test.spacy 'metrics/${vars.name}.json' --gpu-id ${vars.gpu_id}
+    deps:
+      - training/${vars.name}/model-best
+      - corpus/${vars.corpus}/test.spacy
+    outputs:
+      - metrics/${vars.name}.json
+    no_skip: true
+
+  - name: show
+    help: Print a few annotated test sentences, and how to load the model
+    script:
+      - >-
+        python -m spacy_zh_attn_ner project show 'training/${vars.name}/model-best'
+        corpus/${vars.corpus}/test.spacy
+    deps:
+      - training/${vars.name}/model-best
+      - corpus/${vars.corpus}/test.spacy
+
+  - name: package
+    help: Build a wheel of the model, which installs with pip and loads by name
+    script:
+      - >-
+        python -m spacy_zh_attn_ner project package 'training/${vars.name}/model-best'
+        'packages/${vars.name}'
+    deps:
+      - training/${vars.name}/model-best
+    outputs:
+      - packages/${vars.name}

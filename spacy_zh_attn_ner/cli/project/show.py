@@ -1,0 +1,29 @@
+from itertools import islice
+from pathlib import Path
+
+import spacy
+import typer
+from spacy.tokens import DocBin
+
+EXAMPLES = 4
+LONGEST_EXAMPLE = 60
+
+
+def show(model: Path, data: Path) -> None:
+    """Print what the model finds in a few texts, and how to load it."""
+    nlp = spacy.load(model)
+    texts = (doc.text[:LONGEST_EXAMPLE] for doc in DocBin().from_disk(data).get_docs(nlp.vocab))
+    for doc in islice((doc for doc in nlp.pipe(texts, batch_size=32) if doc.ents), EXAMPLES):
+        typer.echo(doc.text)
+        for ent in doc.ents:
+            typer.echo(f"    {ent._.confidence:.2f}  {ent.label_:<8} {ent.text}")
+    typer.echo(
+        f"""
+Use the model:
+
+    import spacy
+
+    nlp = spacy.load({model.as_posix()!r})
+    for ent in nlp("李明去年在杭州加入了阿里巴巴").ents:
+        print(ent.text, ent.label_, ent._.confidence)"""
+    )

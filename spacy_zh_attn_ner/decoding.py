@@ -1,0 +1,91 @@
+"""From the network's scores to entities on Docs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from spacy.attrs import ENT_IOB, IDX
+from spacy.tokens import Doc, Span
+from torch import Tensor
+
+from spacy_zh_attn_ner import tags
+from spacy_zh_attn_ner.attributes import set_value
+from spacy_zh_attn_ner.features.stream import Stream
+from spacy_zh_attn_ner.nn.crf import Chain
+
+# spaCy's values of ENT_IOB.
+_INSIDE, _BEGIN = 1, 3
+# Stands in the table of tokens for the line break between two texts.
+_SEPARATOR = np.zeros((1, 2), dtype=np.uint64)
+
+
+class Scores(NamedTuple):
+    stream: Stream
+    emissions: Tensor  # (position, tag)
+    transitions: Tensor  # (from, to)
+
+    def chain(self, allowed: tags.Mask) -> Chain:
+        return Chain(self.emissions, self.transitions, allowed)
+
+
+class Found(NamedTuple):
+    """An entity, in token indices."""
+
+    start: int
+    end: int
+    label: int
+    confidence: float
+
+
+def decode(docs: Sequence[Doc], scores: Scores, keep_presets: bool) -> list[list[Found]]:
+    """Each doc's best entities that fall on token edges and, if asked, avoid those it has."""
+    stream = scores.stream
+    rows = [part for doc in docs for part in (doc.to_array([IDX, ENT_IOB]), _SEPARATOR)]
+    offsets, iob = np.concatenate(rows).astype(np.int64).T
+    first_tokens = np.cumsum([0, *(len(doc) + 1 for doc in docs)])
+    doc_of_token = np.repeat(np.arange(len(docs)), np.diff(first_tokens))
+    offsets += stream.text_starts[doc_of_token]
+    offsets[first_tokens[1:] - 1] = stream.text_starts[1:] - 1
+    token_at = offsets.searchsorted(stream.offsets, side="right") - 1
+
+    outside = stream.line_breaks
+    if keep_presets:
+        # An incoming O is no constraint: `entity_ruler` sets it on all that it does not match.
+        outside = outside | ((iob == _BEGIN) | (iob == _INSIDE))[token_at]
+    edges = np.concatenate([[True], token_at[1:] != token_at[:-1], [True]])
+    chain = scores.chain(tags.allow(len(scores.transitions), outside, edges))
+    path = chain.best_path()
+    firsts, lasts, labels = tags.to_spans(path)
+    found: list[list[Found]] = [[] for _ in docs]
+    if len(firsts):
+        confidences = chain.span_marginals(path, firsts, lasts)
+        owners = doc_of_token[token_at[firsts]]
+        starts = token_at[firsts] - first_tokens[owners]
+        ends = token_at[lasts] - first_tokens[owners] + 1
+        columns = (column.tolist() for column in (owners, starts, ends, labels, confidences))
+        for owner, *entity in zip(*columns, strict=True):
+            found[owner].append(Found(*entity))
+    return found
+
+
+def set_entities(doc: Doc, found: Sequence[Found], labels: Sequence[str]) -> None:
+    """Add the entities. Those that the doc had stay whole, unless a new one overlaps them."""
+    spans = [Span(doc, start, end, labels[label]) for start, end, label, _ in found]
+    kept, blocked = _make_room(doc, spans) if doc.has_annotation(ENT_IOB) else ([], [])
+    doc.set_ents([*kept, *spans], blocked=blocked)
+    for span, entity in zip(spans, found, strict=True):
+        set_value("confidence", span, entity.confidence)
+
+
+def _make_room(doc: Doc, spans: Sequence[Span]) -> tuple[list[Span], list[Span]]:
+    """Clear the entities in the way of `spans`. Returns the others, and the blocked tokens."""
+    taken = {index for span in spans for index in range(span.start, span.end)}
+    kept = []
+    for ent in doc.ents:
+        if taken.isdisjoint(range(ent.start, ent.end)):
+            kept.append(ent)
+        else:
+            for token in ent:
+                token.ent_id = token.ent_kb_id = 0
+    begins = np.flatnonzero(doc.to_array(ENT_IOB) == _BEGIN).tolist()
+    return kept, [doc[i : i + 1] for i in begins if not doc[i].ent_type and i not in taken]

@@ -1,0 +1,62 @@
+"""The `zh_attn_ner` factory. Every spaCy program imports this file, so it stays light."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from thinc.api import Model
+
+DISTRIBUTION = "spacy-zh-attn-ner"
+DEFAULT_MODEL = {
+    "@architectures": "zh_attn_ner.Tagger.v1",
+    "window": 192,
+    "transition_rate": 10.0,
+    "embed": {
+        "@architectures": "zh_attn_ner.Embed.v1",
+        "char_width": 96,
+        "place_width": 16,
+        "pos_width": 16,
+        "word_width": 96,
+        "char_dropout": 0.05,
+        "word_dropout": 0.05,
+    },
+    "encoder": {
+        "@architectures": "zh_attn_ner.CompactEncoder.v1",
+        "hidden": 96,
+        "attention_width": 32,
+        "heads": 2,
+    },
+}
+
+
+@Language.factory(
+    "zh_attn_ner",
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type", "span._.confidence"],
+    default_config={
+        "model": DEFAULT_MODEL,
+        "threshold": 0.0,
+        "overwrite_ents": False,
+        "scorer": {"@scorers": "zh_attn_ner.Scorer.v1"},
+    },
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+)
+def make_recognizer(
+    nlp: Language,
+    name: str,
+    model: Model,
+    threshold: float,
+    overwrite_ents: bool,
+    scorer: Callable | None,
+) -> TrainablePipe:
+    from spacy_zh_attn_ner.attributes import register_extensions
+    from spacy_zh_attn_ner.component import Recognizer
+
+    register_extensions()
+    # `spacy package` would pin our minor version, or omit us, but later releases load it too.
+    requirements = nlp.meta.setdefault("requirements", [])
+    if not any(entry.startswith(DISTRIBUTION) for entry in requirements):
+        requirements.append(f"{DISTRIBUTION}>={version(DISTRIBUTION)}")
+    return Recognizer(
+        nlp.vocab, model, name, threshold=threshold, overwrite_ents=overwrite_ents, scorer=scorer
+    )

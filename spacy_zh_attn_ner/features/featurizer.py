@@ -1,0 +1,136 @@
+"""The vocabularies that turn a stream of characters into ids."""
+
+import warnings
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spacy_zh_attn_ner.features.folding import (
+    INVISIBLE,
+    NEWLINE,
+    SPACE,
+    as_table,
+    folding_pairs,
+    to_codes,
+)
+from spacy_zh_attn_ner.features.pretrained import Vectors, reduce
+from spacy_zh_attn_ner.features.stream import N_GAPS, Stream
+from spacy_zh_attn_ner.features.words import (
+    N_PLACES,
+    PARTS_OF_SPEECH,
+    Ints,
+    WordIndex,
+    dictionary_fingerprint,
+)
+
+# The learned character table grows in steps, since each step resets its optimizer state.
+CHAR_BLOCK = 512
+
+
+@dataclass
+class CharIndex:
+    """Maps characters to rows from 1, in the order that they were added. Row 0 is unknown."""
+
+    codes: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
+
+    def __post_init__(self) -> None:
+        # One more than needed, so that clipping sends higher code points to row 0.
+        self._rows = np.zeros(self.codes.max(initial=0) + 2, dtype=np.int64)
+        self._rows[self.codes] = np.arange(1, len(self.codes) + 1)
+
+    def find(self, codes: NDArray[np.uint32]) -> Ints:
+        return self._rows.take(codes, mode="clip")
+
+
+class Featurizer:
+    def __init__(self, pairs: NDArray[np.int32], dictionary: int) -> None:
+        self.folding_pairs = pairs
+        self.folding = as_table(pairs)
+        self.dictionary = dictionary
+        self.chars = CharIndex()
+        self.vector_chars = CharIndex()
+        self.vector_words = WordIndex(np.empty(0, np.int64), np.empty(0, np.int32))
+
+    @classmethod
+    def blank(cls) -> "Featurizer":
+        return cls(folding_pairs(), dictionary_fingerprint())
+
+    @property
+    def table_rows(self) -> dict[str, int]:
+        """How many rows each learned table needs."""
+        return {
+            "char": (len(self.chars.codes) // CHAR_BLOCK + 1) * CHAR_BLOCK,
+            "gap": N_GAPS,
+            "place": N_PLACES,
+            "pos": 1 + len(PARTS_OF_SPEECH),
+        }
+
+    def adopt_char_vectors(self, vectors: Vectors, width: int) -> NDArray[np.float32]:
+        """Index the single characters in `vectors`, and return their table."""
+        rows = {key: row for key, row in self._fold_keys(vectors).items() if len(key) == 1}
+        self.vector_chars = CharIndex(to_codes("".join(rows)).astype(np.int32))
+        return reduce(vectors.table[list(rows.values())], width)
+
+    def adopt_word_vectors(self, vectors: Vectors, width: int) -> NDArray[np.float32]:
+        """Index the words in `vectors`, and return their table."""
+        self.vector_words = WordIndex.build(
+            {word: row + 1 for word, row in self._fold_keys(vectors).items()}
+        )
+        return reduce(vectors.table, width)
+
+    def learn_chars(self, texts: Iterable[str]) -> None:
+        codes = np.unique(self.folding[to_codes("".join(texts))])
+        new = codes[(self.chars.find(codes) == 0) & ~np.isin(codes, (INVISIBLE, NEWLINE, SPACE))]
+        if len(new):
+            self.chars = CharIndex(np.concatenate([self.chars.codes, new.astype(np.int32)]))
+
+    def read(self, texts: Sequence[str]) -> Stream:
+        return Stream(texts, self.folding)
+
+    def ids(self, stream: Stream, names: Collection[str]) -> dict[str, Ints]:
+        """The named features of each position."""
+        features = {
+            "char": lambda: self.chars.find(stream.codes),
+            "char_vector": lambda: self.vector_chars.find(stream.codes),
+            "gap": lambda: stream.gaps,
+            "place": lambda: stream.words.places()[stream.kept],
+            "pos": lambda: stream.words.parts_of_speech()[stream.kept],
+            "word_vector": lambda: stream.words.rows(self.vector_words)[stream.kept],
+        }
+        return {name: features[name]() for name in names}
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {
+            "folding": self.folding_pairs,
+            "chars": self.chars.codes,
+            "vector_chars": self.vector_chars.codes,
+            "word_hashes": self.vector_words.hashes,
+            "word_rows": self.vector_words.rows,
+            "dictionary": np.array([self.dictionary], dtype=np.int64),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Featurizer":
+        self = cls(arrays["folding"], int(arrays["dictionary"][0]))
+        self.chars = CharIndex(arrays["chars"])
+        self.vector_chars = CharIndex(arrays["vector_chars"])
+        self.vector_words = WordIndex(arrays["word_hashes"], arrays["word_rows"])
+        if self.dictionary != dictionary_fingerprint():
+            warnings.warn(
+                "This model was trained with another rjieba dictionary than the installed one, "
+                "so it will be less accurate. Install the rjieba it was trained with, or retrain.",
+                stacklevel=2,
+            )
+        return self
+
+    def _fold_keys(self, vectors: Vectors) -> dict[str, int]:
+        """Rows by folded key. Where keys fold together, the one already folded wins."""
+        table = dict(self.folding_pairs.tolist())
+        rows: dict[str, int] = {}
+        for key, row in vectors.rows.items():
+            folded = key.translate(table)
+            if folded and (folded == key or folded not in rows):
+                rows[folded] = row
+        return rows

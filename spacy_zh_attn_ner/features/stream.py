@@ -1,0 +1,65 @@
+"""A batch of texts as the one chain of characters that the network and the CRF read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spacy_zh_attn_ner.features.folding import INVISIBLE, NEWLINE, SPACE, Codes, to_codes, to_text
+from spacy_zh_attn_ner.features.words import Ints, segment
+
+NO_GAP, GAP, LATIN_GAP = range(3)
+N_GAPS = 3
+
+
+class Stream:
+    """The folded texts, with a line break before, between and after them.
+
+    Spaces, emoji and invisible characters take no position in the chain, so they cannot hide
+    the name beside them, nor start or end an entity. A space or an emoji between two letters
+    parts words, and is noted as a gap on the letter after it.
+    """
+
+    def __init__(self, texts: Sequence[str], folding: Codes) -> None:
+        folded = folding[to_codes("\n".join(["", *texts, ""]))]
+        visible = np.flatnonzero(folded != INVISIBLE)
+        self.words = segment(folded[visible])
+        #: Each position's index among the characters of `words`.
+        self.kept = np.flatnonzero(self.words.codes != SPACE)
+        #: Each position's offset in the joined texts.
+        self.offsets = visible[self.kept]
+        #: Each text's offset in the joined texts, and then their whole length.
+        self.text_starts = np.cumsum([1, *(len(text) + 1 for text in texts)])
+        self.codes = folded[self.offsets]
+        self.line_breaks = self.codes == NEWLINE
+        self.gaps = np.where(np.diff(self.kept, prepend=-1) > 1, self._gap_kinds(), NO_GAP)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def text(self) -> str:
+        return to_text(self.codes)
+
+    def locate(self, text_index: int, start: int, end: int) -> tuple[int, int]:
+        """The positions that lie within `start:end` of one text."""
+        shift = self.text_starts[text_index]
+        first, stop = self.offsets.searchsorted((shift + start, shift + end))
+        return int(first), int(stop)
+
+    def add_gaps(self, wanted: NDArray[np.bool_]) -> None:
+        """Pretend that a space was typed before the wanted positions that start a word."""
+        self.gaps[wanted & self.words.starts()[self.kept] & (self._gap_kinds() == GAP)] = GAP
+
+    def _gap_kinds(self) -> Ints:
+        """What a gap before each position would count as. Beside punctuation it says nothing."""
+        codes = self.codes
+        latin = _between(codes, "a", "z") | _between(codes, "0", "9")
+        letter = latin | _between(codes, "\u3400", "\u9fff")
+        return np.select(
+            [latin & np.roll(latin, 1), letter & np.roll(letter, 1)], [LATIN_GAP, GAP], NO_GAP
+        )
+
+
+def _between(codes: Codes, low: str, high: str) -> NDArray[np.bool_]:
+    return (ord(low) <= codes) & (codes <= ord(high))

@@ -1,0 +1,101 @@
+"""The two compiled recursions of the CRF. Both normalise at every step.
+
+A chain is entered from an imagined tag 0. Only legal moves are visited: those into tag `j` come
+from `sources[bounds[j]:bounds[j + 1]]`, with the matching `weights`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+# A reachable tag never underflows to zero, since the mask may leave no other way on.
+FLOOR = 1e-250
+
+
+class Moves(NamedTuple):
+    bounds: NDArray[np.uint32]
+    sources: NDArray[np.uint32]
+    weights: NDArray[np.float64]
+
+    @classmethod
+    def from_matrix(cls, transitions: NDArray[np.float32]) -> "Moves":
+        """transitions: (from, to), with -inf for an illegal move"""
+        targets, sources = np.nonzero(-np.inf != transitions.T)
+        bounds = np.searchsorted(targets, np.arange(len(transitions) + 1))
+        weights = transitions[sources, targets].astype(np.float64)
+        return cls(bounds.astype(np.uint32), sources.astype(np.uint32), weights)
+
+
+@njit(cache=True, nogil=True)
+def viterbi(
+    emissions: NDArray[np.float32], allowed: NDArray[np.bool_], moves: Moves
+) -> NDArray[np.int64]:
+    """The best path. emissions, allowed: (position, tag)"""
+    bounds, sources, weights = moves
+    length, n_tags = emissions.shape
+    came_from = np.empty((length, n_tags), np.uint16)
+    scores, best = np.full(n_tags, -np.inf), np.empty(n_tags)
+    scores[0] = 0.0
+    for t in range(length):
+        top = -np.inf
+        for tag in range(n_tags):
+            score, source = -np.inf, 0
+            if allowed[t, tag]:
+                for move in range(bounds[tag], bounds[tag + 1]):
+                    candidate = scores[sources[move]] + weights[move]
+                    if candidate > score:
+                        score, source = candidate, sources[move]
+            came_from[t, tag] = source
+            best[tag] = score + emissions[t, tag]
+            top = max(top, best[tag])
+        for tag in range(n_tags):
+            scores[tag] = best[tag] - top
+    path = np.empty(length, np.int64)
+    path[-1] = np.argmax(scores)
+    for t in range(length - 1, 0, -1):
+        path[t - 1] = came_from[t, path[t]]
+    return path
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+def sweep(
+    emissions: NDArray[np.float32],
+    allowed: NDArray[np.bool_],
+    moves: Moves,
+    watched: NDArray[np.int64],
+) -> NDArray[np.float64]:
+    """The log of the summed weight of all paths into each watched tag, before its emission.
+
+    emissions, allowed: (position, tag)
+    watched: (position, k), tags. Watching few keeps memory small on long text.
+    Returns: (position, k)
+    """
+    bounds, sources, factors = moves.bounds, moves.sources, np.exp(moves.weights)
+    length, n_tags = emissions.shape
+    result = np.empty(watched.shape)
+    message, incoming = np.zeros(n_tags), np.empty(n_tags)
+    message[0] = 1.0
+    log_scale = 0.0
+    for t in range(length):
+        top = -np.inf
+        for tag in range(n_tags):
+            total = 0.0
+            if allowed[t, tag]:
+                for move in range(bounds[tag], bounds[tag + 1]):
+                    total += message[sources[move]] * factors[move]
+            incoming[tag] = total
+            if total > 0.0:
+                top = max(top, emissions[t, tag])
+        for k in range(watched.shape[1]):
+            result[t, k] = np.log(incoming[watched[t, k]]) + log_scale
+        total = 0.0
+        for tag in range(n_tags):
+            message[tag] = 0.0
+            if incoming[tag] > 0.0:
+                message[tag] = max(incoming[tag] * np.exp(emissions[t, tag] - top), FLOOR)
+                total += message[tag]
+        message *= 1.0 / total
+        log_scale += top + np.log(total)
+    return result

@@ -1,0 +1,78 @@
+"""BIOES tags: spans to tags and back, the legal moves, and masks of allowed tags.
+
+Tag 0 is O, and label `i` owns the four tags from `1 + 4 * i`. A new label therefore adds tags
+at the end and renumbers none.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+OUTSIDE = 0
+BEGIN, INSIDE, END, SINGLE = range(4)
+
+Mask = NDArray[np.bool_]
+Ints = NDArray[np.int64]
+
+
+def count_tags(n_labels: int) -> int:
+    return 1 + 4 * n_labels
+
+
+def legal_moves(n_tags: int) -> Mask:
+    """Which tag may follow which. Shape: (from, to)."""
+    tags = np.arange(n_tags)
+    closed, fresh = _closes(tags) | (tags == OUTSIDE), _opens(tags) | (tags == OUTSIDE)
+    same_label = _label(tags)[:, None] == _label(tags)
+    return np.outer(closed, fresh) | (np.outer(~closed, ~fresh) & same_label)
+
+
+def to_spans(path: Ints) -> tuple[Ints, Ints, Ints]:
+    """The first position, last position and label of each entity on a legal path."""
+    firsts = np.flatnonzero(_opens(path))
+    return firsts, np.flatnonzero(_closes(path)), _label(path[firsts])
+
+
+def allow(n_tags: int, outside: Mask, edges: Mask | None = None) -> Mask:
+    """Allow only O where `outside`, and entities only from one edge to another.
+
+    outside: (position,)
+    edges: (position + 1,), true before a position at which an entity may start
+    Returns: (position, tag)
+    """
+    tags = np.arange(n_tags)
+    anywhere = np.ones(n_tags, dtype=bool)
+    starts, ends = _opens(tags), _closes(tags)
+    rows = np.stack([~starts & ~ends, ~starts, ~ends, anywhere, tags == OUTSIDE])
+    kinds = 3 if edges is None else 2 * edges[:-1] + edges[1:]
+    return rows.take(np.where(outside, 4, kinds), axis=0)
+
+
+def allow_gold(n_tags: int, spans: Iterable[tuple[int, int, int]], unknown: Mask) -> Mask:
+    """Allow the tags of the (start, end, label) spans, any tag where `unknown`, and else O."""
+    allowed = allow(n_tags, outside=~unknown)
+    for start, end, label in spans:
+        kinds = [SINGLE] if end - start == 1 else [BEGIN, *[INSIDE] * (end - start - 2), END]
+        allowed[start:end] = False
+        allowed[np.arange(start, end), count_tags(label) + np.array(kinds)] = True
+    return allowed
+
+
+def may_continue(allowed: Mask) -> Mask:
+    """The positions that the mask lets carry on an entity from the position before."""
+    tags = np.arange(allowed.shape[1])
+    return np.asarray(allowed[:, ~_opens(tags) & (tags != OUTSIDE)].any(axis=1))
+
+
+def _label(tags: Ints) -> Ints:
+    return (tags - 1) // 4
+
+
+def _opens(tags: Ints) -> Mask:
+    kinds = (tags - 1) % 4
+    return (tags != OUTSIDE) & ((kinds == BEGIN) | (kinds == SINGLE))
+
+
+def _closes(tags: Ints) -> Mask:
+    return (tags != OUTSIDE) & ((tags - 1) % 4 >= END)

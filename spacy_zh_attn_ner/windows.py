@@ -1,0 +1,71 @@
+"""Cut text into the windows that the network reads, and group them by length."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Padded characters in one pass of the network. This bounds its memory on any input.
+BUCKET_SIZE = 4096
+# One more pass costs about as much as this many characters of padding.
+MAX_PADDING = 400
+MIN_WINDOW = 16
+
+# On folded text. A title is passed over whole, since it may hold a "!" or a "?".
+_SENTENCE_END = re.compile(r"《[^《》\n]{0,40}》|(?P<end>[。!?;]+[”’」』)】]*|\n)")
+
+
+class Window(NamedTuple):
+    """Reads `start:end`, and gives the answer for `owned_start:owned_end`."""
+
+    start: int
+    end: int
+    owned_start: int
+    owned_end: int
+
+
+class Bucket(NamedTuple):
+    """Windows of about one length, padded at the end. Each array is (batch, length)."""
+
+    positions: NDArray[np.int64]
+    mask: NDArray[np.bool_]
+    owned: NDArray[np.bool_]
+
+
+def split(text: str, size: int) -> Iterator[Window]:
+    """A window for each sentence; several, overlapping, for a sentence longer than `size`."""
+    margin = size // 8
+    for start, end in _sentences(text):
+        owned_start = start
+        while end - start > size:
+            owned_end = start + size - margin
+            yield Window(start, start + size, owned_start, owned_end)
+            start, owned_start = owned_end - margin, owned_end
+        yield Window(start, end, owned_start, end)
+
+
+def bucket(windows: list[Window]) -> Iterator[Bucket]:
+    table = np.array(windows, dtype=np.int64).reshape(-1, 4)
+    table = table[np.argsort(table[:, 0] - table[:, 1], kind="stable")]
+    while len(table):
+        longest = table[0, 1] - table[0, 0]
+        rows = table[: max(1, BUCKET_SIZE // longest)]
+        padding = np.cumsum(longest - (rows[:, 1] - rows[:, 0]))
+        rows = rows[padding <= MAX_PADDING]
+        table = table[len(rows) :]
+        start, end, owned_start, owned_end = rows.T[:, :, None]
+        positions = start + np.arange(longest)
+        owned = (owned_start <= positions) & (positions < owned_end)
+        yield Bucket(np.minimum(positions, end - 1), positions < end, owned)
+
+
+def _sentences(text: str) -> Iterator[tuple[int, int]]:
+    start = 0
+    for match in _SENTENCE_END.finditer(text + "\n"):
+        if mark := match["end"]:
+            end = match.start() if mark == "\n" else match.end()
+            if end > start:
+                yield start, end
+            start = match.end()

@@ -1,0 +1,26 @@
+import pytest
+import spacy
+from helpers import copy_project, spacy_cli
+
+
+@pytest.fixture(scope="session")
+def project(tmp_path_factory):
+    """A project folder, and what the README's first command printed in it."""
+    folder = copy_project(tmp_path_factory.mktemp("project") / "with a space")
+    return folder, spacy_cli("project", "run", "train", cwd=folder).stdout
+
+
+@pytest.fixture(scope="session")
+def model_path(project):
+    return project[0] / "training/sample-default/model-best"
+
+
+@pytest.fixture(scope="session")
+def nlp(model_path):
+    """The model trained on the sample. It is shared: a test that changes one uses `own_nlp`."""
+    return spacy.load(model_path)
+
+
+@pytest.fixture
+def own_nlp(model_path):
+    return spacy.load(model_path)

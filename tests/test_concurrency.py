@@ -1,0 +1,61 @@
+"""Threads, processes, and long-running services."""
+
+import sys
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import spacy
+from helpers import assert_same_answers, examples_of, fresh_nlp, names, network_of, python, teach
+
+TEXTS = ["王建军昨天去了南京。", "", "华为发布了新手机，李娜很喜欢" * 30, "张伟在上海"] * 8
+
+WORKERS = f"""
+import multiprocessing, sys, spacy, torch
+
+def answers(docs):
+    return [[(e.text, e.label_, round(e._.confidence, 3)) for e in doc.ents] for doc in docs]
+
+if __name__ == "__main__":
+    multiprocessing.set_start_method(sys.argv[2])
+    torch.set_num_threads(2)
+    nlp = spacy.load(sys.argv[1])
+    alone = answers(nlp.pipe({TEXTS}, batch_size=8))
+    print(alone == answers(nlp.pipe({TEXTS}, n_process=2, batch_size=8)), alone[0][0][0])
+"""
+
+
+def test_four_threads_get_the_answers_of_one(own_nlp):
+    network_of(own_nlp).dropout.p = 0.5  # As training leaves it.
+    with ThreadPoolExecutor(4) as pool:
+        assert_same_answers(pool.map(own_nlp, TEXTS * 4), [own_nlp(text) for text in TEXTS] * 4)
+
+
+@pytest.mark.parametrize("method", ["spawn"] if sys.platform == "win32" else ["fork", "spawn"])
+def test_two_processes_get_the_answers_of_one(model_path, tmp_path, method):
+    (script := tmp_path / "workers.py").write_text(WORKERS, encoding="utf-8")
+    assert python(script, model_path, method).stdout == "True 王建军\n"
+
+
+def test_memory_zones_free_everything_but_the_labels(tmp_path):
+    corpus = [("李雷去上海", [(3, 5, "地点")])]
+    trained = fresh_nlp(corpus)
+    teach(trained, examples_of(trained, corpus))
+    nlp = spacy.blank("zh")
+    pipe = nlp.add_pipe("zh_attn_ner")
+    with nlp.memory_zone():
+        pipe.from_bytes(trained.get_pipe("zh_attn_ner").to_bytes())
+    assert nlp.vocab.strings[nlp.vocab.strings["地点"]] == "地点"
+
+    usage = []
+    tracemalloc.start()
+    for batch in range(200):
+        with nlp.memory_zone():
+            doc, _ = nlp.pipe(["李雷去上海", chr(0x4E00 + batch) * 50])
+            assert names(doc) == [("上海", "地点")]
+        usage.append((len(nlp.vocab.strings), tracemalloc.get_traced_memory()[0]))
+    tracemalloc.stop()
+    assert usage[-1][0] == usage[50][0]
+    assert usage[-1][1] - usage[50][1] < 200_000
+    nlp.to_disk(tmp_path)
+    assert names(spacy.load(tmp_path)("李雷去上海")) == [("上海", "地点")]

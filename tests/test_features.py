@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+import rjieba
+
+from spacy_zh_attn_ner.features import words
+from spacy_zh_attn_ner.features.featurizer import Featurizer
+from spacy_zh_attn_ner.features.folding import to_codes
+from spacy_zh_attn_ner.features.stream import GAP, LATIN_GAP
+
+
+@pytest.fixture
+def featurizer():
+    return Featurizer.blank()
+
+
+def test_width_case_and_script_fold_one_character_to_one(featurizer):
+    assert featurizer.read(["臺灣大學ＡbC１！…İ㈱"]).text == "\n台湾大学abc1!…İ㈱\n"
+
+
+def test_folding_twice_changes_nothing_more(featurizer):
+    assert (featurizer.folding[featurizer.folding] == featurizer.folding).all()
+
+
+def test_blanks_take_no_position_and_offsets_still_index_the_text(featurizer):
+    texts = ["\ufeff 张\u200b伟👍🏻在", "", "iPhone 15\r\n，  好"]
+    stream = featurizer.read(texts)
+    assert stream.text == "\n张伟在\n\niphone15\n\n,好\n"
+    assert {stream.text[i]: stream.gaps[i] for i in np.flatnonzero(stream.gaps)} == {
+        "在": GAP,
+        "1": LATIN_GAP,
+    }
+    assert stream.text[slice(*stream.locate(0, 0, 5))] == "张伟"
+    assert stream.text[slice(*stream.locate(2, 1, 9))] == "phone15"
+
+
+def test_word_features(featurizer):
+    featurizer.vector_words = words.WordIndex.build({"北京": 7, "京北": 8, "去": 9})
+    ids = featurizer.ids(featurizer.read(["我去 北京"]), ["place", "pos", "word_vector"])
+    assert [words.PARTS_OF_SPEECH[i - 1] for i in ids["pos"][1:-1]] == ["r", "v", "ns", "ns"]
+    assert ids["place"][1:-1].tolist() == [1, 1, 2, 5]
+    assert ids["word_vector"][1:-1].tolist() == [0, 9, 7, 7]
+
+
+def test_characters_keep_their_rows_as_more_are_learned(featurizer):
+    featurizer.learn_chars(["北 京"])
+    featurizer.learn_chars(["一京"])
+    assert featurizer.chars.find(to_codes("京北一海𠮷")).tolist() == [1, 2, 3, 0, 0]
+
+
+def test_words_that_others_add_to_rjieba_do_not_reach_us():
+    codes = to_codes("今天很好吃饭")
+    before = words.segment(codes).lengths.tolist()
+    rjieba.add_word("天很好吃", 10**9)
+    assert "天很好吃" in rjieba.cut("今天很好吃饭")
+    assert words.segment(codes).lengths.tolist() == before
+
+
+def test_a_saved_model_notices_another_dictionary(featurizer, monkeypatch):
+    other = rjieba.Jieba()
+    other.add_word("北京中", 10**5)
+    monkeypatch.setattr(words, "_jieba", lambda: other)
+    saved = {**featurizer.to_arrays()}
+    saved["dictionary"] = np.array([words.dictionary_fingerprint.__wrapped__()])
+    with pytest.warns(UserWarning, match="another rjieba dictionary"):
+        Featurizer.from_arrays(saved)

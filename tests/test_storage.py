@@ -1,0 +1,57 @@
+import json
+import pickle
+import shutil
+from importlib.metadata import distribution
+
+import pytest
+import spacy
+from helpers import ROOT, assert_same_answers
+from safetensors import safe_open
+
+TEXT = "王建军昨天去了南京。"
+FIXTURES = ROOT / "tests/fixtures"
+
+
+@pytest.fixture
+def saved(model_path, tmp_path):
+    return shutil.copytree(model_path, tmp_path / "model") / "zh_attn_ner"
+
+
+def test_bytes_pickle_and_the_thinc_model_all_round_trip(nlp):
+    from_bytes = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
+    copied = pickle.loads(pickle.dumps(nlp))
+    model = copied.get_pipe("zh_attn_ner").model
+    model.from_bytes(model.to_bytes())
+    assert_same_answers([from_bytes(TEXT), copied(TEXT)], [nlp(TEXT)] * 2)
+
+
+def test_an_unbuilt_component_saves_and_loads(tmp_path):
+    nlp = spacy.blank("zh")
+    nlp.add_pipe("zh_attn_ner").add_label("PER")
+    nlp.to_disk(tmp_path)
+    assert spacy.load(tmp_path).get_pipe("zh_attn_ner").labels == ("PER",)
+
+
+def test_weights_are_safetensors_beside_a_format_version(saved):
+    assert sorted(path.name for path in saved.iterdir()) == ["cfg", "model.safetensors"]
+    assert json.loads((saved / "cfg").read_bytes())["format_version"] == 1
+    with safe_open(saved / "model.safetensors", "pt") as tensors:
+        assert tensors.get_tensor("network.transitions.scores").shape == (17, 17)
+
+
+def test_a_newer_format_is_refused(saved):
+    (saved / "cfg").write_text('{"format_version": 99}')
+    with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
+        spacy.load(saved.parent)
+
+
+def test_truncated_weights_are_refused(saved):
+    weights = saved / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-100])
+    with pytest.raises(ValueError, match="damaged"):
+        spacy.load(saved.parent)
+
+
+def test_every_entry_point_resolves():
+    entry_points = distribution("spacy-zh-attn-ner").entry_points
+    assert entry_points and all(callable(point.load()) for point in entry_points)
