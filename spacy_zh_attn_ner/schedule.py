@@ -32,6 +32,10 @@ def make_size_schedule(
                 reachable = max(1, int(0.97 * epochs * batches) - 1)
                 steps = min(steps, reachable - reachable % evaluations or reachable)
         training["max_steps"] = steps
+        # Not a ${reference} in the config: `nlp.create_optimizer` would not resolve it.
+        rate = training["optimizer"].get("learn_rate")
+        if isinstance(rate, dict) and "total_steps" in rate:
+            rate["total_steps"] = steps
         # spaCy has no final evaluation, so the last step must be one of the regular ones.
         wanted = config["training"]["eval_frequency"] or steps / evaluations
         divisors = (n for n in range(1, steps + 1) if steps % n == 0)

@@ -75,7 +75,7 @@ def test_confidence_does_not_decay_along_a_long_chain():
     path = chain.best_path()
     marginals = chain.span_marginals(path, *tags.to_spans(path)[:2]).reshape(repeats, -1)
     assert 0 < marginals[0].min() < 0.99
-    assert np.abs(marginals - marginals[0]).max() < 1e-6
+    assert np.abs(marginals - marginals[0]).max() < 1e-9
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])

@@ -50,16 +50,16 @@ def test_characters_keep_their_rows_as_more_are_learned(featurizer):
 def test_words_that_others_add_to_rjieba_do_not_reach_us():
     codes = to_codes("今天很好吃饭")
     before = words.segment(codes).lengths.tolist()
-    rjieba.add_word("天很好吃", 10**9)
+    rjieba.add_word("天很好吃", 10**9, "n")
     assert "天很好吃" in rjieba.cut("今天很好吃饭")
     assert words.segment(codes).lengths.tolist() == before
 
 
 def test_a_saved_model_notices_another_dictionary(featurizer, monkeypatch):
     other = rjieba.Jieba()
-    other.add_word("北京中", 10**5)
+    other.add_word("北京中", 10**5, "n")
     monkeypatch.setattr(words, "_jieba", lambda: other)
-    saved = {**featurizer.to_arrays()}
+    saved = featurizer.to_arrays()
     saved["dictionary"] = np.array([words.dictionary_fingerprint.__wrapped__()])
     with pytest.warns(UserWarning, match="another rjieba dictionary"):
         Featurizer.from_arrays(saved)

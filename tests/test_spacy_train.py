@@ -69,7 +69,7 @@ def test_the_last_step_is_always_evaluated(configure, settings, expected):
 
 def test_the_rate_warms_up_decays_and_never_reaches_zero():
     rates = list(islice(warmup_decay(1.0, 10, 0.2, 0.1), 12))
-    assert rates[:4] == [0.5, 1.0, 0.875, 0.75]
+    assert rates[:4] == pytest.approx([0.5, 1.0, 0.875, 0.75])
     assert rates[-3:] == [0.1] * 3
     assert next(warmup_decay(1.0, 0, 0.2, 0.1)) == 1.0
 

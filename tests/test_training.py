@@ -32,6 +32,12 @@ def test_the_factory_needs_no_config_and_no_examples_to_start():
     assert spans(teach(nlp, examples_of(nlp))("李雷去上海")) == TINY_CORPUS[0][1]
 
 
+def test_a_loaded_model_resumes_training_with_its_own_optimizer(own_nlp):
+    corpus = [("李雷去上海", [(0, 2, "ORG")])]
+    teach(own_nlp, examples_of(own_nlp, corpus), optimizer=own_nlp.resume_training())
+    assert spans(own_nlp("李雷去上海")) == corpus[0][1]
+
+
 def test_what_is_missing_is_not_taught_as_outside(own_nlp):
     text, person = "李雷去上海", [(0, 2, "PER")]
     partial, full = (annotated(own_nlp, text, person, rest) for rest in ("missing", "outside"))

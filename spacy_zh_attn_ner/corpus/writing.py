@@ -41,6 +41,7 @@ def _annotate(doc: Doc, mentions: list[Mention], length: int) -> None:
         entities.append(entity)
         if mention.sentiment:
             set_value("sentiment", entity, mention.sentiment)
-    missing = [doc[i : i + 1] for i in unknown[doc.to_array("IDX")].nonzero()[0]]
+    starts = doc.to_array("IDX").astype(int)
+    missing = [doc[i : i + 1] for i in numpy.flatnonzero(unknown[starts]).tolist()]
     doc.set_ents([], missing=missing, default="outside")
     doc.set_ents(entities, default="unmodified")

@@ -14,64 +14,11 @@ from spacy_zh_attn_ner.features.folding import Codes, to_codes, to_text
 Ints = NDArray[np.int64]
 
 # jieba's tag set. Saved models hold rows in this order, after one for any other tag.
-PARTS_OF_SPEECH = [
-    "a",
-    "ad",
-    "ag",
-    "an",
-    "b",
-    "c",
-    "d",
-    "df",
-    "dg",
-    "e",
-    "eng",
-    "f",
-    "g",
-    "h",
-    "i",
-    "j",
-    "k",
-    "l",
-    "m",
-    "mg",
-    "mq",
-    "n",
-    "ng",
-    "nr",
-    "nrfg",
-    "nrt",
-    "ns",
-    "nt",
-    "nz",
-    "o",
-    "p",
-    "q",
-    "r",
-    "rg",
-    "rr",
-    "rz",
-    "s",
-    "t",
-    "tg",
-    "u",
-    "ud",
-    "ug",
-    "uj",
-    "ul",
-    "uv",
-    "uz",
-    "v",
-    "vd",
-    "vg",
-    "vi",
-    "vn",
-    "vq",
-    "x",
-    "y",
-    "z",
-    "zg",
-]
+_TAG_SET = (
+    "a ad ag an b c d df dg e eng f g h i j k l m mg mq n ng nr nrfg nrt ns nt nz o p q r rg rr "
+    "rz s t tg u ud ug uj ul uv uz v vd vg vi vn vq x y z zg"
+)
+PARTS_OF_SPEECH = _TAG_SET.split()
 _POS_IDS = {tag: row for row, tag in enumerate(PARTS_OF_SPEECH, start=1)}
 
 # A character's place in its word is its distance from each end, counted up to this.

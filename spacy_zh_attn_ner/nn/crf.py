@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from spacy_zh_attn_ner.nn.lattice import Moves, sweep, viterbi
 
 Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
 
 class Transitions(nn.Module):
@@ -57,36 +58,33 @@ class Chain:
     def best_path(self) -> Ints:
         return viterbi(self.emissions, self.allowed, self.moves)
 
-    def span_marginals(self, path: Ints, firsts: Ints, lasts: Ints) -> NDArray[np.float64]:
+    def span_marginals(self, path: Ints, firsts: Ints, lasts: Ints) -> Floats:
         """The probability that positions `first` to `last`, inclusive, are tagged as on `path`."""
-        before, after = (sums[:, 0] for sums in self._sweeps(path[:, None]))
-        emitted = self.emissions[np.arange(len(path)), path].astype(np.float64)
-        moved = np.append(0.0, self.transitions[path[:-1], path[1:]])
-        travelled = np.cumsum(moved + emitted)
+        before, scales, after = self._sweeps(path[:, None])
+        emitted = self.emissions[np.arange(len(path)), path] - scales
+        travelled = np.cumsum(emitted + np.append(0.0, self.transitions[path[:-1], path[1:]]))
         within = emitted[firsts] + travelled[lasts] - travelled[firsts]
-        log_partition = before[-1] + emitted[-1] + after[-1]
-        return np.exp(np.minimum(before[firsts] + within + after[lasts] - log_partition, 0.0))
+        return np.exp(np.minimum(before[firsts, 0] + within + after[lasts, 0], 0.0))
 
     def expectations(self) -> Expectations:
-        every_tag = np.broadcast_to(np.arange(len(self.transitions)), self.emissions.shape)
-        before, after = (torch.from_numpy(sums.copy()) for sums in self._sweeps(every_tag))
-        emissions = torch.from_numpy(self.emissions).double()
-        reached = before + emissions
-        log_partition = reached[-1, 0] + after[-1, 0]
-        scale = reached[:-1].amax(dim=1, keepdim=True)
-        leaving = (reached[:-1] - scale).exp()
-        arriving = ((emissions + after)[1:] + scale - log_partition).exp()
-        arriving[before[1:] == -torch.inf] = 0.0
-        moves = (leaving.T @ arriving) * torch.from_numpy(self.transitions).double().exp()
-        return Expectations(float(log_partition), (reached + after - log_partition).exp(), moves)
+        every_tag = np.tile(np.arange(len(self.transitions)), (len(self.emissions), 1))
+        before, scales, after = map(torch.from_numpy, self._sweeps(every_tag))
+        emitted = torch.from_numpy(self.emissions) - scales[:, None]
+        leaving = (before + emitted).exp()
+        arriving = (emitted + after).exp().masked_fill(before == -torch.inf, 0.0)
+        moves = (leaving[:-1].T @ arriving[1:]) * torch.from_numpy(self.transitions).double().exp()
+        return Expectations(float(scales.sum()), (before + emitted + after).exp(), moves)
 
-    def _sweeps(self, watched: Ints) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Log sums over the paths before, and the paths after, each watched tag."""
-        watched = np.ascontiguousarray(watched)
+    def _sweeps(self, watched: Ints) -> tuple[Floats, Floats, Floats]:
+        """Forward and backward, so that log P(tag) = before + (emission - scale) + after.
+
+        No term grows along the chain, so its far end is as exact as its start.
+        """
+        emissions, allowed = self.emissions, self.allowed
         backward = Moves.from_matrix(self.transitions.T)
-        before = sweep(self.emissions, self.allowed, self.moves, watched)
-        after = sweep(self.emissions[::-1], self.allowed[::-1], backward, watched[::-1])
-        return before, after[::-1]
+        before, scales = sweep(emissions, allowed, self.moves, watched)
+        after, back_scales = sweep(emissions[::-1], allowed[::-1], backward, watched[::-1])
+        return before, scales, after[::-1] + np.cumsum(scales - back_scales[::-1])[:, None]
 
 
 def negative_log_likelihood(everything: Chain, gold: Chain) -> tuple[float, tuple[Tensor, Tensor]]:

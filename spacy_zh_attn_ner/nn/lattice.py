@@ -1,7 +1,7 @@
 """The two compiled recursions of the CRF. Both normalise at every step.
 
-A chain is entered from an imagined tag 0. Only legal moves are visited: those into tag `j` come
-from `sources[bounds[j]:bounds[j + 1]]`, with the matching `weights`.
+Only legal moves are visited: those into tag `j` come from `sources[bounds[j]:bounds[j + 1]]`, with
+the matching `weights`. A chain's first position must allow only tag 0.
 """
 
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Moves(NamedTuple):
     @classmethod
     def from_matrix(cls, transitions: NDArray[np.float32]) -> "Moves":
         """transitions: (from, to), with -inf for an illegal move"""
-        targets, sources = np.nonzero(-np.inf != transitions.T)
+        targets, sources = np.nonzero(np.isfinite(transitions.T))
         bounds = np.searchsorted(targets, np.arange(len(transitions) + 1))
         weights = transitions[sources, targets].astype(np.float64)
         return cls(bounds.astype(np.uint32), sources.astype(np.uint32), weights)
@@ -65,23 +65,22 @@ def sweep(
     allowed: NDArray[np.bool_],
     moves: Moves,
     watched: NDArray[np.int64],
-) -> NDArray[np.float64]:
-    """The log of the summed weight of all paths into each watched tag, before its emission.
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The forward algorithm.
 
     emissions, allowed: (position, tag)
     watched: (position, k), tags. Watching few keeps memory small on long text.
-    Returns: (position, k)
+    Returns, as logs: the weight that comes into each watched tag from the normalised position
+    before, (position, k); and what each position was divided by, (position,)
     """
     bounds, sources, factors = moves.bounds, moves.sources, np.exp(moves.weights)
     length, n_tags = emissions.shape
-    result = np.empty(watched.shape)
+    arrived, scales = np.empty(watched.shape), np.empty(length)
     message, incoming = np.zeros(n_tags), np.empty(n_tags)
-    message[0] = 1.0
-    log_scale = 0.0
     for t in range(length):
         top = -np.inf
         for tag in range(n_tags):
-            total = 0.0
+            total = 1.0 if t == 0 and tag == 0 else 0.0
             if allowed[t, tag]:
                 for move in range(bounds[tag], bounds[tag + 1]):
                     total += message[sources[move]] * factors[move]
@@ -89,7 +88,7 @@ def sweep(
             if total > 0.0:
                 top = max(top, emissions[t, tag])
         for k in range(watched.shape[1]):
-            result[t, k] = np.log(incoming[watched[t, k]]) + log_scale
+            arrived[t, k] = np.log(incoming[watched[t, k]])
         total = 0.0
         for tag in range(n_tags):
             message[tag] = 0.0
@@ -97,5 +96,5 @@ def sweep(
                 message[tag] = max(incoming[tag] * np.exp(emissions[t, tag] - top), FLOOR)
                 total += message[tag]
         message *= 1.0 / total
-        log_scale += top + np.log(total)
-    return result
+        scales[t] = top + np.log(total)
+    return arrived, scales
