@@ -19,7 +19,7 @@ DEFAULT_MODEL = {
         "pos_width": 16,
         "word_width": 96,
         "char_dropout": 0.05,
-        "word_dropout": 0.05,
+        "word_dropout": 0.25,
     },
     "encoder": {
         "@architectures": "zh_attn_ner.CompactEncoder.v1",

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+# The learned part of a character starts well below its pretrained part, whose variance is 1.
+CHAR_SPREAD = 0.4
+
 
 @dataclass(frozen=True)
 class EmbedSpec:
-    """The width of each feature (0 leaves it out), and how often training hides it."""
+    """The width of each feature (0 leaves it out), and how often training hides each kind."""
 
     char_width: int
     place_width: int
@@ -39,12 +42,13 @@ class Embed(nn.Module):
         self.learned = nn.ParameterDict(
             {name: torch.randn(rows[name], width) for name, width in widths.items() if width}
         )
-        self.learned["char"].data *= 0.1
-        self.learned["gap"] = torch.zeros(rows["gap"], spec.char_width)
+        self.learned["char"].data *= CHAR_SPREAD
+        self.gap = nn.Embedding(rows["gap"], spec.char_width, padding_idx=0)
+        nn.init.zeros_(self.gap.weight)  # A kind of gap that training never saw changes nothing.
         self.pretrained = nn.Module()
         for name, table in vectors.items():
             self.pretrained.register_buffer(name, table.half())
-        self.features = [*self.learned, *vectors]
+        self.features = ["gap", *self.learned, *vectors]
         self.width = sum(widths.values()) + (spec.word_width if "word_vector" in vectors else 0)
 
     @property
@@ -55,12 +59,12 @@ class Embed(nn.Module):
         """ids: each (batch, length). Returns: (batch, length, width)"""
         if self.training:
             ids = self._hide(ids, self.spec.char_dropout, "char", "char_vector")
-            ids = self._hide(ids, self.spec.word_dropout, "word_vector")
+            ids = self._hide(ids, self.spec.word_dropout, "place", "pos", "word_vector")
         tables = {**self.learned, **self.vectors}
-        parts = {name: nn.functional.embedding(ids[name], tables[name]) for name in self.features}
-        for name in ("gap", "char_vector"):
-            if name in parts:
-                parts["char"] += parts.pop(name)
+        parts = {name: nn.functional.embedding(ids[name], table) for name, table in tables.items()}
+        parts["char"] += self.gap(ids["gap"])
+        if "char_vector" in parts:
+            parts["char"] += parts.pop("char_vector")
         return torch.cat([parts[name] for name in sorted(parts)], dim=-1)
 
     @staticmethod
