@@ -15,7 +15,7 @@ vars:
   overrides: ""
   name: ${vars.corpus}-${vars.config}
 
-# What differs by corpus. The files are in assets/CORPUS/.
+# What differs by corpus. The files are in assets/CORPUS/; docs/formats.md explains the keys.
 corpora:
   sample:
     format: jsonl
@@ -32,6 +32,32 @@ corpora:
   resume:
     format: conll
     files: {train: train.char.bmes, dev: dev.char.bmes, test: test.char.bmes}
+  # Microsoft Research Asia, for the SIGHAN bakeoff (Levow 2006). A third party's copy.
+  msra:
+    format: conll
+    archive: MSRA.zip
+    files: {train: msra_train_bio, test: msra_test_bio}
+    hold_out: {by: last_texts, dev: 2000}
+  # People's Daily of January 1998, tagged by Peking University and Fujitsu. A third party's copy.
+  peoples_daily:
+    format: pku
+    archive: 199801.zip
+    files: {train: 199801.txt}
+    hold_out: {by: article_number, dev: 8, test: 9}
+  # Xu, Wen, Sun and Su (2017). This is their brat release; their BIO one is labelled differently.
+  literature:
+    format: brat
+    archive: relation_extraction.tar.xz
+    files:
+      train: relation_extraction/Training
+      dev: relation_extraction/Validation
+      test: relation_extraction/Testing
+    cut_labels_at: "-"
+  # CLUENER2020: Xu et al. (2020). A third party's copy. The makers' dev split is the test split.
+  cluener:
+    format: cluener
+    files: {train: train.json, test: dev.json}
+    hold_out: {by: last_texts, dev: 1000}
 
 assets:
   - dest: assets/weibo/weiboNER_2nd_conll.train
@@ -52,6 +78,23 @@ assets:
   - dest: assets/resume/test.char.bmes
     url: https://raw.githubusercontent.com/jiesutd/LatticeLSTM/24d17f4270f11d2f75046789d8b67eaa2b907dce/ResumeNER/test.char.bmes
     checksum: "a0b7592d9fc2f254a03d9cf0bf81ba7a"
+  - dest: assets/msra/MSRA.zip
+    url: https://raw.githubusercontent.com/zhooufeng/Data/5336c7962aa05bb4ee356707a8f44cb087baaa01/MSRA.zip
+    checksum: "7119913d9ca3fe627d716ea67eed8331"
+  - dest: assets/peoples_daily/199801.zip
+    url: https://raw.githubusercontent.com/jacken3/BigDataHomeWork/b9276d8324e72aaa1762234690784fef2a1fa48c/199801.zip
+    checksum: "3f9bdd78d8c258d206dab0c0f0c8e37f"
+  - dest: assets/cluener/train.json
+    url: https://raw.githubusercontent.com/DSXiangLi/ChineseNER/4c0280487206d8c21a6a7dbf8269009cbc1f25a3/data/cluener/train.json
+    checksum: "6cf6f466b20c1681ed12e6b18e6345df"
+  - dest: assets/cluener/dev.json
+    url: https://raw.githubusercontent.com/DSXiangLi/ChineseNER/4c0280487206d8c21a6a7dbf8269009cbc1f25a3/data/cluener/dev.json
+    checksum: "ecf3cf49219eb6a5a32fe958da713f04"
+  # GitHub packs a commit on demand, so the checksum is that of the contents. Any tar file that holds
+  # the folder will do under this name, whatever its compression: GitHub's is gzip.
+  - dest: assets/literature/relation_extraction.tar.xz
+    url: https://github.com/lancopku/Chinese-Literature-NER-RE-Dataset/archive/021b3c1c6a1449634ecb2bf9c4ac17f2c5c870dd.tar.gz
+    contents: {folder: relation_extraction, checksum: "a3746e79e2e08599c51a077fbca4d256"}
 
 workflows:
   train: [fetch, convert, fit, evaluate, show]

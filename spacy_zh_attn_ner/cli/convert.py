@@ -10,7 +10,7 @@ from spacy_zh_attn_ner.cli.errors import reporting
 
 
 def convert(
-    source: Annotated[Path, typer.Argument(metavar="IN", help="The annotated file.")],
+    source: Annotated[Path, typer.Argument(metavar="IN", help="The file, or a brat folder.")],
     target: Annotated[Path, typer.Argument(metavar="OUT", help="The .spacy file to write.")],
     format: Annotated[str, typer.Option(help=f"One of {', '.join(corpus.READERS)}.")],
     encoding: Annotated[str | None, typer.Option(help="Detected unless given.")] = None,

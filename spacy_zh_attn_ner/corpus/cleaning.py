@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from spacy_zh_attn_ner.corpus.offsets import COUNTINGS, Fits, fit_mentions
+from spacy_zh_attn_ner.corpus.drift import realign
+from spacy_zh_attn_ner.corpus.offsets import COUNTINGS, SEARCH_RADIUS, Fits, fit_mentions
 from spacy_zh_attn_ner.corpus.record import Mention, Record
 from spacy_zh_attn_ner.corpus.report import Report, excerpt
 
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
-_SEARCH_RADIUS = 200  # bounded, so that a long text full of bad offsets stays cheap
 
 
 def clean(records: list[Record], report: Report) -> list[Record]:
     """Records whose entities are trimmed and disjoint. What was dropped has lost its label."""
-    records = [_without_surrogates(record, report) for record in records]
+    records = [realign(_without_surrogates(record, report), report) for record in records]
     fits = [list(fit_mentions(record)) for record in records]
     # One tool wrote the file, so a span that shows how it counts settles those that do not.
     countings = set(COUNTINGS).intersection(*(fit for each in fits for fit in each if fit))
@@ -69,7 +69,7 @@ def _drop_misplaced(mention: Mention, text: str, report: Report) -> Mention:
         cause = "mismatch between a span's offsets and its text (ends are exclusive)"
         detail = f"{_describe(mention, text)} should be {excerpt(mention.quote)}"
         nearby = re.compile(re.escape(mention.quote)).finditer(
-            text, start - _SEARCH_RADIUS, start + _SEARCH_RADIUS + len(mention.quote)
+            text, start - SEARCH_RADIUS, start + SEARCH_RADIUS + len(mention.quote)
         )
         nearest = min(nearby, key=lambda match: abs(match.start() - start), default=None)
         start, end = (min(start, nearest.start()), max(end, nearest.end())) if nearest else (0, 0)

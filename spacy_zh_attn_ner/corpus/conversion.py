@@ -1,9 +1,11 @@
 """One conversion from start to end, and when to refuse it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from spacy_zh_attn_ner.corpus.cleaning import clean
 from spacy_zh_attn_ner.corpus.readers import READERS
+from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
 from spacy_zh_attn_ner.corpus.source import Source
 from spacy_zh_attn_ner.corpus.writing import write
@@ -13,22 +15,42 @@ def convert(
     source: Path, target: Path, format: str, *, encoding: str | None = None, strict: bool = False
 ) -> Report:
     """Write `source` to `target` as a DocBin, or raise `CorpusError` and write nothing."""
-    read = READERS.get(format.lower())
-    if read is None:
-        raise CorpusError(f"There is no format {format!r}. Choose from {', '.join(READERS)}.")
-    report = Report()
     try:
-        if target.exists() and (target.samefile(source) or not target.is_file()):
+        records, report = read_clean(Source(source, encoding), format)
+        inputs = (path for paths in report.files_by_encoding.values() for path in paths)
+        if target.exists() and (any(map(target.samefile, inputs)) or not target.is_file()):
             raise CorpusError(f"{target} is the input or is not a file. Name another output.")
-        records = clean(list(read(Source(source, encoding), report)), report)
-        if report.dropped_texts > len(records):
-            raise CorpusError(f"Most of {source} cannot be read as {format}.\n{report.problems()}")
-        if not records:
-            raise CorpusError(f"{source} holds no text.")
         if strict and (report.repaired or report.dropped):
             raise CorpusError(f"--strict allows no repair or loss.\n{report.problems()}")
         write(records, target)
     except OSError as error:
         raise CorpusError(f"Cannot convert {source} to {target}: {error}") from error
-    report.count(records)
     return report
+
+
+def read_clean(
+    source: Source, format: str, *, cut_labels_at: str | None = None
+) -> tuple[list[Record], Report]:
+    """Records that are ready to write. `cut_labels_at="-"` makes Person of Person-Name."""
+    read = READERS.get(format.lower())
+    if read is None:
+        raise CorpusError(f"There is no format {format!r}. Choose from {', '.join(READERS)}.")
+    report = Report()
+    records = list(read(source, report))
+    if report.dropped_texts > len(records):
+        raise CorpusError(f"Most of {source.path} cannot be read as {format}.\n{report.problems()}")
+    if not records:
+        raise CorpusError(f"{source.path} holds no text.")
+    if cut_labels_at:
+        records = [_cut_labels(record, cut_labels_at) for record in records]
+    records = clean(records, report)
+    report.count(records)
+    return records, report
+
+
+def _cut_labels(record: Record, separator: str) -> Record:
+    mentions = record.mentions and [
+        replace(mention, label=mention.label and mention.label.partition(separator)[0])
+        for mention in record.mentions
+    ]
+    return replace(record, mentions=mentions)

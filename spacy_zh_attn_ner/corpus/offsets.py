@@ -13,6 +13,7 @@ COUNTINGS = {
     "code points with CRLF as one": (1, 0),
     "UTF-16 units with CRLF as one": (2, 0),
 }
+SEARCH_RADIUS = 200  # bounded, so that a long text full of bad offsets stays cheap
 _UNEVEN = re.compile(r"[\U00010000-\U0010ffff]|\r\n")
 
 # A mention's code-point offsets under each counting that fits it, the plainest counting first.

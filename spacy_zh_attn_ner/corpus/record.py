@@ -32,3 +32,4 @@ class Record:
     place: Place
     text: str
     mentions: list[Mention] | None
+    article: str | None = None  # shared by texts that belong in one split

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from spacy_zh_attn_ner.corpus.record import Place, Record
 
@@ -42,12 +43,14 @@ class Findings:
 
 @dataclass
 class Report:
+    files_by_encoding: dict[str, list[Path]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # how the input was read
     texts: int = 0
     unlabelled_texts: int = 0
     dropped_texts: int = 0
     entities: Counter[str] = field(default_factory=Counter)
     sentiments: Counter[str] = field(default_factory=Counter)
+    ignored: Counter[str] = field(default_factory=Counter)  # annotations that are not entities
     repaired: Findings = field(default_factory=Findings)
     dropped: Findings = field(default_factory=Findings)
     doubtful: Findings = field(default_factory=Findings)
@@ -74,7 +77,13 @@ class Report:
         sentiments = _tally("Sentiments", self.sentiments) if self.sentiments else ()
         texts = f"Texts: {self.texts:,}{unlabelled}"
         entities = _tally("Entities", self.entities)
-        return "\n".join([*self.notes, texts, *entities, *sentiments, self.problems()])
+        return "\n".join([*self._reading(), texts, *entities, *sentiments, self.problems()])
+
+    def _reading(self) -> Iterator[str]:
+        for encoding, (first, *others) in self.files_by_encoding.items():
+            yield f"Read {first}{f' and {len(others):,} more' if others else ''} as {encoding}"
+        yield from self.notes
+        yield from (f"Ignored {kind}: {count:,}" for kind, count in self.ignored.items())
 
 
 def _tally(heading: str, counts: Counter[str]) -> Iterator[str]:

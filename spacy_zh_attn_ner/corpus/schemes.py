@@ -1,13 +1,14 @@
 """Tagged rows to records, whichever of BIO, IOB1, BIOES, BMES and BILUO the file uses."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import accumulate, pairwise
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from spacy_zh_attn_ner.corpus.columns import OUTSIDE, UNREADABLE, Row
 from spacy_zh_attn_ner.corpus.record import Mention, Record
 from spacy_zh_attn_ner.corpus.report import Report, excerpt
+from spacy_zh_attn_ner.corpus.words import join_tokens
 
 # No prefix has two meanings among these schemes, so one table reads them all.
 _OPENS = frozenset("BSU")
@@ -29,23 +30,16 @@ class _Scheme(NamedTuple):
 
 
 def to_records(
-    sentences: list[list[Row]],
-    report: Report,
-    space_between: Callable[[str, str], bool] | None = None,
+    sentences: list[list[Row]], report: Report, *, are_words: bool = False
 ) -> Iterator[Record]:
     scheme = _find_scheme(sentences)
     for rows in sentences:
-        pieces = [row.token for row in rows]
-        if space_between:
-            pieces[1:] = [
-                " " * space_between(left, right) + right for left, right in pairwise(pieces)
-            ]
-        text, ends = "".join(pieces), list(accumulate(map(len, pieces)))
+        text, offsets = join_tokens([row.token for row in rows], are_words=are_words)
         mentions = []
         for first, last in _entity_bounds(rows):
             entity = rows[first : last + 1]
             place, label = entity[0].place, entity[0].tag.label
-            start, end = ends[first] - len(entity[0].token), ends[last]
+            start, end = offsets[first][0], offsets[last][1]
             if any(row.tag is UNREADABLE for row in entity):
                 label = None
             elif fault := scheme.fault(entity):

@@ -1,11 +1,17 @@
 """What project.yml, in the working directory, says of one corpus."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from inspect import signature
 from pathlib import Path
+from typing import Any
 
 import srsly
 
 from spacy_zh_attn_ner.cli.errors import fail
+from spacy_zh_attn_ner.corpus.record import Record
+from spacy_zh_attn_ner.corpus.splitting import HOLD_OUTS, Splits
 
 
 @dataclass(frozen=True)
@@ -13,32 +19,47 @@ class Asset:
     path: Path
     url: str
     md5: str
+    #: If set, the asset is an archive, and the MD5 is that of the files in this folder of it.
+    folder: str | None = None
 
 
 @dataclass(frozen=True)
 class CorpusEntry:
     format: str
-    #: The raw file of each split.
-    files: dict[str, Path]
+    #: The raw file or folder of each split, in the archive if there is one.
+    files: dict[str, str]
     assets: list[Asset]
-    vectors: str | None
+    archive: str | None = None
+    #: Makes more splits out of the training texts.
+    hold_out: Callable[[list[Record]], Splits] | None = None
+    cut_labels_at: str | None = None
+    vectors: str | None = None
 
 
 def look_up(corpus: str) -> CorpusEntry:
     project = srsly.read_yaml("project.yml")
     if corpus not in project["corpora"]:
         fail(f"project.yml has no corpus '{corpus}'. It has: {', '.join(project['corpora'])}.")
-    entry, folder = project["corpora"][corpus], Path("assets", corpus)
-    return CorpusEntry(
-        format=entry["format"],
-        files={split: folder / name for split, name in entry["files"].items()},
-        assets=[
-            Asset(Path(asset["dest"]), asset["url"], asset["checksum"])
-            for asset in project["assets"]
-            if Path(asset["dest"]).is_relative_to(folder)
-        ],
-        vectors=entry.get("vectors"),
-    )
+    entry, folder = dict(project["corpora"][corpus]), Path("assets", corpus)
+    assets = [each for each in project["assets"] if Path(each["dest"]).is_relative_to(folder)]
+    try:
+        if "hold_out" in entry:
+            entry["hold_out"] = _hold_out(**entry["hold_out"])
+        return CorpusEntry(assets=list(map(_asset, assets)), **entry)
+    except TypeError as error:
+        fail(f"The corpus '{corpus}' in project.yml has a wrong or missing key: {error}.")
+
+
+def _hold_out(by: str, **settings: int) -> Callable[[list[Record]], Splits]:
+    if by not in HOLD_OUTS:
+        fail(f"project.yml cannot hold out by '{by}'. Choose from {', '.join(HOLD_OUTS)}.")
+    signature(HOLD_OUTS[by]).bind([], **settings)  # fails now, not after the corpus is read
+    return partial(HOLD_OUTS[by], **settings)
+
+
+def _asset(fields: dict[str, Any]) -> Asset:
+    check = fields.get("contents", fields)
+    return Asset(Path(fields["dest"]), fields["url"], check["checksum"], check.get("folder"))
 
 
 def converted_path(corpus: str, split: str) -> Path:

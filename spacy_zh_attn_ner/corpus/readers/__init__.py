@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from spacy_zh_attn_ner.corpus.readers import conll, jsonl, weibo
+from spacy_zh_attn_ner.corpus.readers import brat, cluener, conll, jsonl, pku, weibo
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.source import Source
@@ -11,4 +11,7 @@ READERS: dict[str, Callable[[Source, Report], Iterator[Record]]] = {
     "conll": conll.read,
     "weibo": weibo.read,
     "jsonl": jsonl.read,
+    "brat": brat.read,
+    "pku": pku.read,
+    "cluener": cluener.read,
 }

@@ -1,6 +1,5 @@
 """A character or a word a row, with its tag."""
 
-import re
 from collections.abc import Iterator
 
 from spacy_zh_attn_ner.corpus.columns import HAN, Row, read_sentences
@@ -10,7 +9,6 @@ from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
 from spacy_zh_attn_ner.corpus.schemes import to_records
 from spacy_zh_attn_ner.corpus.source import Source
 
-_LATIN_WORD = re.compile(r"(?=.*[A-Za-z0-9À-ÖØ-öø-ɏ])[!-~À-ɏ]+")
 # Chinese words average under two characters, and about half of them have more than one.
 _CLAUSE_LENGTH = 4
 _LONG_WORD_SHARE = 0.2
@@ -31,7 +29,7 @@ def read(source: Source, report: Report) -> Iterator[Record]:
             "the entities' edges are lost. The annotation tool splits only at spaces: use its "
             "JSON export instead."
         )
-    return to_records(sentences, report, _space_between if _holds_words(tokens) else None)
+    return to_records(sentences, report, are_words=_holds_words(tokens))
 
 
 def _is_unsplit(sentence: list[Row]) -> bool:
@@ -46,7 +44,3 @@ def _holds_words(tokens: list[str]) -> bool:
         sum(len(word) > 1 for word in group) > _LONG_WORD_SHARE * len(group)
         for group in (words, [word for word in words if word.isascii()])
     )
-
-
-def _space_between(left: str, right: str) -> bool:
-    return bool(_LATIN_WORD.fullmatch(left) and _LATIN_WORD.fullmatch(right))

@@ -1,0 +1,39 @@
+"""Zip and tar archives, read in memory so that nothing is unpacked beside them."""
+
+import lzma
+import tarfile
+import zipfile
+import zlib
+from io import BytesIO
+from pathlib import Path
+
+from spacy_zh_attn_ner.corpus.report import CorpusError
+
+Members = dict[Path, bytes]
+_DAMAGE = (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
+
+
+def read_members(archive: Path, data: bytes) -> Members:
+    """Each file's bytes, by a path that leads through the archive: `a.zip/folder/file`."""
+    try:
+        if archive.suffix == ".zip":
+            with zipfile.ZipFile(BytesIO(data)) as zipped:
+                files = [member for member in zipped.infolist() if not member.is_dir()]
+                return {archive / member.filename: zipped.read(member) for member in files}
+        with tarfile.open(fileobj=BytesIO(data)) as tar:
+            return {
+                archive / member.name: file.read()
+                for member in tar
+                if member.isfile() and (file := tar.extractfile(member))
+            }
+    except _DAMAGE as error:
+        raise CorpusError(f"{archive} is damaged, or is not an archive: {error}") from error
+
+
+def find_member(archive: Path, members: Members, name: str) -> Path:
+    """A file or folder at any depth, since GitHub wraps a repository in a folder of its own."""
+    found = {path for member in members for path in (member, *member.parents) if path.match(name)}
+    found -= {archive, *archive.parents}
+    if len(found) != 1:
+        raise CorpusError(f"{archive} should hold one {name}, but holds {len(found)}.")
+    return found.pop()

@@ -1,0 +1,51 @@
+"""brat standoff: each text in a .txt file, and its annotations in an .ann file beside it."""
+
+from codecs import BOM_UTF8
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
+from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
+from spacy_zh_attn_ner.corpus.source import Source
+from spacy_zh_attn_ner.corpus.standoff import read_annotations
+
+
+def read(source: Source, report: Report) -> Iterator[Record]:
+    for files in _documents(source):
+        if ".txt" not in files:
+            report.drop_text(".ann without a .txt", Place(files[".ann"], 1), "its spans are lost")
+            continue
+        text_file, place = source._replace(path=files[".txt"]), Place(files[".txt"], 1)
+        text = text_file.text(report)
+        if not text.strip():
+            report.drop_text("empty .txt", place, excerpt(text))
+        elif ".ann" not in files:
+            yield Record(place, text, None)
+        else:
+            mentions = read_annotations(source._replace(path=files[".ann"]), text, report)
+            if mentions and text_file.read_bytes().startswith(BOM_UTF8):
+                mentions = _without_bom(mentions, text)
+            yield Record(place, text, mentions)
+
+
+def _documents(source: Source) -> list[dict[str, Path]]:
+    """Each document's files, by suffix."""
+    documents: dict[Path, dict[str, Path]] = defaultdict(dict)
+    for path in source.files():
+        if path.suffix.lower() in (".txt", ".ann"):
+            documents[path.with_suffix("")][path.suffix.lower()] = path
+    if not documents:
+        raise CorpusError(f"{source.path} is not a .txt or .ann file, nor a folder with any.")
+    return list(documents.values())
+
+
+def _without_bom(mentions: list[Mention], text: str) -> list[Mention]:
+    """The offsets count a BOM that was there while annotating, but not one added since."""
+
+    def matches(candidates: list[Mention]) -> int:
+        return sum(text[each.start : each.end] == each.quote for each in candidates)
+
+    shifted = [replace(each, start=max(each.start - 1, 0), end=each.end - 1) for each in mentions]
+    return max(mentions, shifted, key=matches)

@@ -1,0 +1,92 @@
+"""The lines of a brat .ann file, after https://brat.nlplab.org/standoff.html."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from spacy_zh_attn_ner.corpus.record import Mention, Place
+from spacy_zh_attn_ner.corpus.report import Report, excerpt
+from spacy_zh_attn_ner.corpus.source import Line, Source
+
+_ID = re.compile(r"\s*(?:([TREAMN])\d\S*|#\S*|\*)\s", re.IGNORECASE)
+_FRAGMENT = r"\d{1,18}[ \t]+\d{1,18}"
+_SPAN = re.compile(rf"\s*(\S+)\s+(\S+)\s+({_FRAGMENT}(?: *; *{_FRAGMENT})*)(?:\s(.*))?", re.DOTALL)
+_EVENT = re.compile(r"\s*E\S+\s+[^\s:]+:(\S+)", re.IGNORECASE)
+_WIDEST_LINE_BREAK = 2
+
+
+class _Span(NamedTuple):
+    place: Place
+    id: str
+    label: str
+    fragments: list[tuple[int, int]]
+    quote: str
+
+
+def read_annotations(source: Source, text: str, report: Report) -> list[Mention]:
+
+    lines = list(_whole_lines(source, report))
+    if not lines:
+        cause = "empty .ann, read as no entities (delete it if the text is not labelled yet)"
+        report.doubtful.add(cause, Place(source.path, 1), excerpt(text))
+    triggers = {match[1] for line in lines if (match := _EVENT.match(line.text))}
+    mentions: list[Mention] = []
+    for line in lines:
+        kind = _ID.match(line.text)
+        span = _parse_span(line)
+        if span and span.id not in triggers:
+            mentions += _mentions(span, text, report)
+        elif span or (kind and kind[1] not in ("T", "t")):
+            report.ignored["relations, events, attributes and notes"] += 1
+        else:
+            cause = "line is not an annotation such as 'T1 TAB LOC 2 4 TAB 杭州'"
+            report.dropped.add(cause, line.place, excerpt(line.text))
+            mentions.append(Mention(line.place, 0, len(text)))
+    return mentions
+
+
+def _whole_lines(source: Source, report: Report) -> Iterator[Line]:
+    """Some tools copy a span's line breaks into the .ann, so its text runs on for lines."""
+    entries: list[tuple[Place, list[str]]] = []
+    lacking = 0  # how much of the last span's text has yet to come
+    for line in source.lines(report):
+        if lacking > 0 and not _ID.match(line.text):
+            entries[-1][1].append(line.text)
+            lacking -= len(line.text) + 1
+        elif line.text.strip():
+            entries.append((line.place, [line.text]))
+            span = _parse_span(line)
+            lacking = sum(b - a for a, b in span.fragments) - len(span.quote) if span else 0
+    return (Line(place, "\n".join(texts)) for place, texts in entries)
+
+
+def _parse_span(line: Line) -> _Span | None:
+    match = _SPAN.fullmatch(line.text)
+    if not match or match[1][0] not in "Tt" or not match[2].isprintable():
+        return None
+    fragments = [(int(a), int(b)) for a, b in map(str.split, match[3].split(";"))]
+    return _Span(line.place, match[1], match[2], fragments, match[4] or "")
+
+
+def _mentions(span: _Span, text: str, report: Report) -> list[Mention]:
+    fragments, quote = sorted(span.fragments), span.quote.strip() and span.quote
+    start, end = fragments[0][0], max(end for _, end in fragments)
+    if len(fragments) == 1:
+        return [Mention(span.place, start, end, span.label, quote or None)]
+    gaps = [(left[1], right[0]) for left, right in pairwise(fragments)]
+    if not quote or " ".join(text[a:b] for a, b in span.fragments).split() == quote.split():
+        is_whole, quote = not any(text[a:b].strip() for a, b in gaps), text[start:end]
+    else:  # The offsets are off. Cleaning finds the whole only if whitespace parts the fragments.
+        is_whole = all(b - a <= _WIDEST_LINE_BREAK for a, b in gaps)
+    detail = f"{span.label} {excerpt(span.quote)} ({start}, {end})"
+    if is_whole:
+        report.repaired.add("fragments joined across whitespace", span.place, detail)
+        return [Mention(span.place, start, end, span.label, quote)]
+    report.dropped.add("discontinuous span", span.place, detail)
+    quotes = span.quote.split()
+    known = quotes if len(quotes) == len(fragments) else [None] * len(fragments)
+    return [
+        Mention(span.place, a, b, quote=part)
+        for (a, b), part in zip(span.fragments, known, strict=True)
+    ]
