@@ -20,6 +20,7 @@ from torch import Tensor
 from spacy_zh_attn_ner import tags
 from spacy_zh_attn_ner.decoding import Scores, decode, set_entities
 from spacy_zh_attn_ner.gold import Gold, read_gold
+from spacy_zh_attn_ner.swapping import swap_entities
 from spacy_zh_attn_ner.teaching import Lesson
 from spacy_zh_attn_ner.wrapper import Tagger, shim_of
 
@@ -39,14 +40,17 @@ class Recognizer(TrainablePipe):
         *,
         threshold: float,
         overwrite_ents: bool,
+        swap_rate: float,
         scorer: Callable[..., dict[str, Any]] | None,
     ) -> None:
-        if not 0 <= threshold <= 1:
-            raise ValueError(f"threshold must be from 0 to 1: got {threshold}")
+        for setting, value in {"threshold": threshold, "swap_rate": swap_rate}.items():
+            if not 0 <= value <= 1:
+                raise ValueError(f"{setting} must be from 0 to 1: got {value}")
         super().__init__(vocab, model, name, format_version=MODEL_FORMAT, labels=[])
         # These stay out of `cfg`, whose saved copy would overwrite `spacy.load(config=...)`.
         self.threshold = threshold
         self.overwrite_ents = overwrite_ents
+        self.swap_rate = swap_rate
         self.scorer = scorer
         self._home_process = os.getpid()
 
@@ -121,7 +125,7 @@ class Recognizer(TrainablePipe):
         losses.setdefault(self.name, 0.0)
         examples = list(examples)
         validate_examples(examples, "Recognizer.update")
-        golds = [read_gold(example) for example in examples]
+        golds = swap_entities([read_gold(example) for example in examples], self.swap_rate)
         self._learn_vocabulary(golds)
         stream = shim_of(self.model).featurizer.read([gold.text for gold in golds])
         if stream.line_breaks.all():
@@ -193,10 +197,13 @@ class Recognizer(TrainablePipe):
                 )
             self._set_labels(cfg["labels"])
         if "model" not in exclude:
+            shim = shim_of(self.model)
             try:
-                shim_of(self.model).from_bytes(read("model.safetensors"))
+                shim.from_bytes(read("model.safetensors"))
             except SafetensorError as error:
                 raise ValueError(f"The weights of '{self.name}' are damaged: {error}") from None
+            if shim.is_built and shim.network.n_tags != tags.count_tags(len(self.labels)):
+                raise ValueError(f"The weights of '{self.name}' do not fit labels {self.labels}.")
         return self
 
 

@@ -9,6 +9,7 @@ from spacy.tokens import Doc, Span
 from torch import Tensor
 
 from spacy_zh_attn_ner import tags
+from spacy_zh_attn_ner.arrays import Mask
 from spacy_zh_attn_ner.attributes import set_value
 from spacy_zh_attn_ner.features.stream import Stream
 from spacy_zh_attn_ner.nn.crf import Chain
@@ -24,7 +25,7 @@ class Scores(NamedTuple):
     emissions: Tensor  # (position, tag)
     transitions: Tensor  # (from, to)
 
-    def chain(self, allowed: tags.Mask) -> Chain:
+    def chain(self, allowed: Mask) -> Chain:
         return Chain(self.emissions, self.transitions, allowed)
 
 
@@ -37,35 +38,50 @@ class Found(NamedTuple):
     confidence: float
 
 
+class _Tokens:
+    """The tokens of a batch in one table, with a row for the line break after each doc."""
+
+    def __init__(self, docs: Sequence[Doc], stream: Stream) -> None:
+        rows = [part for doc in docs for part in (doc.to_array([IDX, ENT_IOB]), _SEPARATOR)]
+        offsets, iob = np.concatenate(rows).astype(np.int64).T
+        first_rows = np.cumsum([0, *(len(doc) + 1 for doc in docs)])
+        self.doc = np.repeat(np.arange(len(docs)), np.diff(first_rows))
+        self.index_in_doc = np.arange(len(offsets)) - first_rows[self.doc]
+        # An incoming O is no constraint: `entity_ruler` sets it on all that it does not match.
+        self.is_preset = (iob == _BEGIN) | (iob == _INSIDE)
+        offsets += stream.text_starts[self.doc]
+        offsets[first_rows[1:] - 1] = stream.text_starts[1:] - 1
+        #: The row that each position of the stream lies in.
+        self.at = offsets.searchsorted(stream.offsets, side="right") - 1
+
+
 def decode(docs: Sequence[Doc], scores: Scores, keep_presets: bool) -> list[list[Found]]:
     """Each doc's best entities that fall on token edges and, if asked, avoid those it has."""
-    stream = scores.stream
-    rows = [part for doc in docs for part in (doc.to_array([IDX, ENT_IOB]), _SEPARATOR)]
-    offsets, iob = np.concatenate(rows).astype(np.int64).T
-    first_tokens = np.cumsum([0, *(len(doc) + 1 for doc in docs)])
-    doc_of_token = np.repeat(np.arange(len(docs)), np.diff(first_tokens))
-    offsets += stream.text_starts[doc_of_token]
-    offsets[first_tokens[1:] - 1] = stream.text_starts[1:] - 1
-    token_at = offsets.searchsorted(stream.offsets, side="right") - 1
-
-    outside = stream.line_breaks
-    if keep_presets:
-        # An incoming O is no constraint: `entity_ruler` sets it on all that it does not match.
-        outside = outside | ((iob == _BEGIN) | (iob == _INSIDE))[token_at]
-    edges = np.concatenate([[True], token_at[1:] != token_at[:-1], [True]])
-    chain = scores.chain(tags.allow(len(scores.transitions), outside, edges))
+    if not docs:
+        return []
+    tokens = _Tokens(docs, scores.stream)
+    chain = scores.chain(_allowed_tags(scores, tokens, keep_presets))
     path = chain.best_path()
     firsts, lasts, labels = tags.to_spans(path)
     found: list[list[Found]] = [[] for _ in docs]
     if len(firsts):
+        starts, ends = (tokens.index_in_doc[tokens.at[edge]] for edge in (firsts, lasts))
         confidences = chain.span_marginals(path, firsts, lasts)
-        owners = doc_of_token[token_at[firsts]]
-        starts = token_at[firsts] - first_tokens[owners]
-        ends = token_at[lasts] - first_tokens[owners] + 1
-        columns = (column.tolist() for column in (owners, starts, ends, labels, confidences))
-        for owner, *entity in zip(*columns, strict=True):
+        columns = tokens.doc[tokens.at[firsts]], starts, ends + 1, labels, confidences
+        for owner, *entity in zip(*(column.tolist() for column in columns), strict=True):
             found[owner].append(Found(*entity))
     return found
+
+
+def _allowed_tags(scores: Scores, tokens: _Tokens, keep_presets: bool) -> Mask:
+    kept = tokens.is_preset & keep_presets
+    edges = np.concatenate([[True], np.diff(tokens.at) > 0, [True]])
+    allowed = tags.allow(
+        len(scores.transitions), scores.stream.line_breaks | kept[tokens.at], edges
+    )
+    # A preset emoji has no position to force to O, so we bar the way across it.
+    tags.forbid_continuing(allowed, np.flatnonzero(np.diff(np.cumsum(kept)[tokens.at])) + 1)
+    return allowed
 
 
 def set_entities(doc: Doc, found: Sequence[Found], labels: Sequence[str]) -> None:

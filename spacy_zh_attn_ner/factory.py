@@ -37,6 +37,7 @@ DEFAULT_MODEL = {
         "model": DEFAULT_MODEL,
         "threshold": 0.0,
         "overwrite_ents": False,
+        "swap_rate": 0.5,
         "scorer": {"@scorers": "zh_attn_ner.Scorer.v1"},
     },
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
@@ -47,6 +48,7 @@ def make_recognizer(
     model: Model,
     threshold: float,
     overwrite_ents: bool,
+    swap_rate: float,
     scorer: Callable | None,
 ) -> TrainablePipe:
     from spacy_zh_attn_ner.attributes import register_extensions
@@ -58,5 +60,11 @@ def make_recognizer(
     if not any(entry.startswith(DISTRIBUTION) for entry in requirements):
         requirements.append(f"{DISTRIBUTION}>={version(DISTRIBUTION)}")
     return Recognizer(
-        nlp.vocab, model, name, threshold=threshold, overwrite_ents=overwrite_ents, scorer=scorer
+        nlp.vocab,
+        model,
+        name,
+        threshold=threshold,
+        overwrite_ents=overwrite_ents,
+        swap_rate=swap_rate,
+        scorer=scorer,
     )

@@ -3,45 +3,61 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from spacy.language import Language
-from spacy.util import registry, resolve_dot_names
+from spacy.util import dot_to_object, registry, resolve_dot_names
+from thinc.api import Config
+
+
+@dataclass(frozen=True)
+class SizeSchedule:
+    """For `[initialize.after_init]`: fills in `max_steps` and `eval_frequency` where they are 0."""
+
+    scale: float
+    min_steps: int
+    evaluations: int
+    decay_steps: int
+
+    def __call__(self, nlp: Language) -> None:
+        config = nlp.config.interpolate()
+        asked = config["training"]
+        if dot_to_object(config, asked["train_corpus"]).get("path", "") is None:
+            return  # There is no corpus: the program runs its own loop.
+        steps = self._count_steps(asked["max_steps"], asked["max_epochs"], config, nlp)
+        frequency = min(steps, asked["eval_frequency"] or max(1, steps // self.evaluations))
+        # spaCy has no final evaluation, so training must end on a regular one, not on an epoch.
+        steps -= steps % frequency
+        training = nlp.config["training"]
+        training.update(
+            max_steps=steps, eval_frequency=frequency, max_epochs=min(asked["max_epochs"], 0)
+        )
+        optimizer = training["optimizer"]
+        if not asked["max_steps"] and "L2" in optimizer:
+            # Decay adds up over steps: in a long run it would erase what rare characters learn.
+            optimizer["L2"] = asked["optimizer"]["L2"] * min(1.0, self.decay_steps / steps)
+        # Not a ${reference} in the config: `nlp.create_optimizer` would not resolve it.
+        rate = optimizer.get("learn_rate")
+        if isinstance(rate, dict) and "total_steps" in rate:
+            rate["total_steps"] = steps
+
+    def _count_steps(self, max_steps: int, max_epochs: int, config: Config, nlp: Language) -> int:
+        if max_steps and max_epochs <= 0:
+            return max_steps
+        (corpus,) = resolve_dot_names(config, [config["training"]["train_corpus"]])
+        batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
+        batches = max(1, sum(1 for _ in batcher(corpus(nlp))))
+        if max_epochs > 0:
+            return min(max_epochs * batches, max_steps or max_epochs * batches)
+        # A larger corpus needs more steps, but fewer passes.
+        planned = max(self.min_steps, self.scale * batches**0.75)
+        return self.evaluations * math.ceil(planned / self.evaluations)
 
 
 def make_size_schedule(
-    scale: float, min_steps: int, evaluations: int
+    scale: float, min_steps: int, evaluations: int, decay_steps: int
 ) -> Callable[[Language], None]:
-    """For `[initialize.after_init]`: fills in `max_steps` and `eval_frequency` where they are 0.
-
-    A corpus of n batches trains for `scale * n ** 0.75` steps: a larger one needs more steps,
-    but fewer passes.
-    """
-
-    def size_schedule(nlp: Language) -> None:
-        training = nlp.config["training"]
-        config = nlp.config.interpolate()
-        steps, epochs = config["training"]["max_steps"], config["training"]["max_epochs"]
-        if config["paths"]["train"] is None:  # The program runs its own training loop.
-            return
-        if not steps or epochs > 0:
-            batches = _count_batches(nlp)
-            planned = max(min_steps, scale * batches**0.75)
-            steps = steps or evaluations * math.ceil(planned / evaluations)
-            if epochs > 0:
-                # Shuffling moves the batch count a little, and the last step must be reached.
-                reachable = max(1, int(0.97 * epochs * batches) - 1)
-                steps = min(steps, reachable - reachable % evaluations or reachable)
-        training["max_steps"] = steps
-        # Not a ${reference} in the config: `nlp.create_optimizer` would not resolve it.
-        rate = training["optimizer"].get("learn_rate")
-        if isinstance(rate, dict) and "total_steps" in rate:
-            rate["total_steps"] = steps
-        # spaCy has no final evaluation, so the last step must be one of the regular ones.
-        wanted = config["training"]["eval_frequency"] or steps / evaluations
-        divisors = (n for n in range(1, steps + 1) if steps % n == 0)
-        training["eval_frequency"] = min(divisors, key=lambda n: abs(math.log(n / wanted)))
-
-    return size_schedule
+    return SizeSchedule(scale, min_steps, evaluations, decay_steps)
 
 
 def warmup_decay(peak: float, total_steps: int, warmup: float, floor: float) -> Iterator[float]:
@@ -54,10 +70,3 @@ def warmup_decay(peak: float, total_steps: int, warmup: float, floor: float) -> 
         share = progress / warmup if progress <= warmup else (1 - progress) / (1 - warmup)
         yield peak * max(share, floor)
     yield from itertools.repeat(peak * floor if total_steps else peak)
-
-
-def _count_batches(nlp: Language) -> int:
-    config = nlp.config.interpolate()
-    (corpus,) = resolve_dot_names(config, [config["training"]["train_corpus"]])
-    batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
-    return sum(1 for _ in batcher(corpus(nlp)))

@@ -7,13 +7,11 @@ at the end and renumbers none.
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
+
+from spacy_zh_attn_ner.arrays import Ints, Mask
 
 OUTSIDE = 0
 BEGIN, INSIDE, END, SINGLE = range(4)
-
-Mask = NDArray[np.bool_]
-Ints = NDArray[np.int64]
 
 
 def count_tags(n_labels: int) -> int:
@@ -23,7 +21,7 @@ def count_tags(n_labels: int) -> int:
 def legal_moves(n_tags: int) -> Mask:
     """Which tag may follow which. Shape: (from, to)."""
     tags = np.arange(n_tags)
-    closed, fresh = _closes(tags) | (tags == OUTSIDE), _opens(tags) | (tags == OUTSIDE)
+    closed, fresh = _closes(tags) | (tags == OUTSIDE), ~_continues(tags)
     same_label = _label(tags)[:, None] == _label(tags)
     return np.outer(closed, fresh) | (np.outer(~closed, ~fresh) & same_label)
 
@@ -42,11 +40,13 @@ def allow(n_tags: int, outside: Mask, edges: Mask | None = None) -> Mask:
     Returns: (position, tag)
     """
     tags = np.arange(n_tags)
-    anywhere = np.ones(n_tags, dtype=bool)
-    starts, ends = _opens(tags), _closes(tags)
-    rows = np.stack([~starts & ~ends, ~starts, ~ends, anywhere, tags == OUTSIDE])
-    kinds = 3 if edges is None else 2 * edges[:-1] + edges[1:]
-    return rows.take(np.where(outside, 4, kinds), axis=0)
+    starts, ends, anything = _opens(tags), _closes(tags), tags >= 0
+    # Indexed by whether there is an edge before the position, and whether there is one after.
+    by_edges = np.array([[~starts & ~ends, ~starts], [~ends, anything]])
+    sides = np.ones(len(outside) + 1, dtype=np.uint8) if edges is None else edges.view(np.uint8)
+    allowed = by_edges[sides[:-1], sides[1:]]
+    allowed[outside] = tags == OUTSIDE
+    return allowed
 
 
 def allow_gold(n_tags: int, spans: Iterable[tuple[int, int, int]], unknown: Mask) -> Mask:
@@ -61,8 +61,15 @@ def allow_gold(n_tags: int, spans: Iterable[tuple[int, int, int]], unknown: Mask
 
 def may_continue(allowed: Mask) -> Mask:
     """The positions that the mask lets carry on an entity from the position before."""
-    tags = np.arange(allowed.shape[1])
-    return np.asarray(allowed[:, ~_opens(tags) & (tags != OUTSIDE)].any(axis=1))
+    return np.asarray(allowed[:, _continues(np.arange(allowed.shape[1]))].any(axis=1))
+
+
+def forbid_continuing(allowed: Mask, positions: Ints) -> None:
+    allowed[positions] &= ~_continues(np.arange(allowed.shape[1]))
+
+
+def _continues(tags: Ints) -> Mask:
+    return (tags != OUTSIDE) & ~_opens(tags)
 
 
 def _label(tags: Ints) -> Ints:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from spacy_zh_attn_ner.arrays import Ints, Mask
 
 # Padded characters in one pass of the network. This bounds its memory on any input.
 BUCKET_SIZE = 4096
@@ -29,9 +30,9 @@ class Window(NamedTuple):
 class Bucket(NamedTuple):
     """Windows of about one length, padded at the end. Each array is (batch, length)."""
 
-    positions: NDArray[np.int64]
-    mask: NDArray[np.bool_]
-    owned: NDArray[np.bool_]
+    positions: Ints
+    mask: Mask
+    owned: Mask
 
 
 def split(text: str, size: int) -> Iterator[Window]:

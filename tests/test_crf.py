@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from spacy_zh_attn_ner import tags
+from spacy_zh_attn_ner.nn import lattice
 from spacy_zh_attn_ner.nn.crf import Chain, Transitions, negative_log_likelihood
 
 LETTERS = "OBIESbies"  # Two labels.
@@ -88,6 +89,12 @@ def test_half_precision_emissions_give_a_finite_loss_over_500_steps(dtype):
     exact, _ = negative_log_likelihood(*(Chain(emissions.float(), transitions, m) for m in masks))
     assert 0 < loss == exact < np.inf
     assert all(gradient.isfinite().all() for gradient in gradients)
+
+
+def test_the_kernels_compile_where_no_cache_can_be_written():
+    namespace = {}
+    exec("def double(x): return 2 * x", namespace)  # With no file, numba finds no cache folder.
+    assert lattice._compiled(namespace["double"])(21) == 42
 
 
 def test_a_mask_of_the_wrong_shape_is_refused_with_both_sizes():

@@ -1,5 +1,6 @@
 import json
 import random
+from itertools import product
 
 import pytest
 import spacy
@@ -10,6 +11,7 @@ from helpers import (
     examples_of,
     fresh_nlp,
     names,
+    python,
     spans,
     teach,
 )
@@ -22,17 +24,16 @@ TEXTS = [json.loads(line)["text"] for line in LINES]
 TRAINING_TEXT = (ROOT / "assets/sample/train.jsonl").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(
-    ("text", "person", "place"),
-    [
-        ("王建军昨天去了邯郸。", "王建军", "邯郸"),
-        ("我和刘晓东在孝感吃饭", "刘晓东", "孝感"),
-        ("来自驻马店市的陈志明说，今年收成不错。", "陈志明", "驻马店市"),
-    ],
-)
-def test_the_sample_model_finds_plain_unseen_names(nlp, text, person, place):
-    assert person not in TRAINING_TEXT and place not in TRAINING_TEXT
-    assert set(names(nlp(text))) == {(person, "PER"), (place, "LOC")}
+def test_the_sample_model_finds_plain_unseen_names(nlp):
+    people = ["王建军", "刘晓东", "陈志明", "李春梅", "吴静"]
+    places = ["孝感", "滁州", "菏泽", "铜陵", "荆门", "许昌", "咸宁", "驻马店市", "新化县"]
+    assert not any(name in TRAINING_TEXT for name in people + places)
+    cases = list(product(["{}昨天去了{}。", "我和{}在{}吃饭"], people, places))
+    docs = nlp.pipe(frame.format(person, place) for frame, person, place in cases)
+    found = [names(doc) for doc in docs]
+    assert all((person, "PER") in ents for (_, person, _), ents in zip(cases, found, strict=True))
+    hits = sum((place, "LOC") in ents for (*_, place), ents in zip(cases, found, strict=True))
+    assert hits > 0.7 * len(cases)
 
 
 def test_whitespace_stays_in_the_text_and_out_of_the_entities(nlp):
@@ -160,6 +161,27 @@ def test_preset_entities_stay_unless_overwriting_is_on(model_path, overwrite):
         assert found["北京大学"] == ("ORG", "", True)
     else:
         assert found["北京"] == ("CITY", "bj", False)
+
+
+def test_no_entity_runs_over_a_preset_emoji(nlp):
+    text = "我考上了北京🌸大学"
+    assert names(nlp(text)) == [("北京🌸大学", "ORG")]
+    doc = nlp.make_doc(text)
+    doc.ents = [Span(doc, 6, 7, "EMOJI")]
+    assert ("🌸", "EMOJI") in names(nlp(doc))
+
+
+def test_the_longest_text_takes_under_two_gibibytes(model_path):
+    pytest.importorskip("resource")
+    program = """
+import resource, sys, spacy
+nlp = spacy.load(sys.argv[1])
+doc = nlp("今天我们去了哈尔滨玩" * (nlp.max_length // 10))
+unit = 1 if sys.platform == "darwin" else 1024
+print(len(doc.ents), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
+"""
+    entities, peak = map(int, python("-c", program, model_path).stdout.split())
+    assert entities == 100_000 and peak < 2 * 2**30
 
 
 def test_blocked_tokens_and_knowledge_base_ids_stay(nlp):

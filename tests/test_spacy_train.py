@@ -6,7 +6,8 @@ from itertools import islice
 import pytest
 import spacy
 import torch
-from helpers import ROOT, TINY_CORPUS, python, spans, weights_of, write_corpus
+from helpers import CONFIGS, ROOT, TINY_CORPUS, python, spans, weights_of, write_corpus
+from spacy.cli.debug_config import debug_config
 from spacy.cli.evaluate import evaluate
 from spacy.cli.init_pipeline import _init_labels
 from spacy.language import Language
@@ -39,6 +40,7 @@ def schedule_of(config):
     training = init_nlp(config).config.interpolate()["training"]
     assert training["optimizer"]["learn_rate"]["total_steps"] == training["max_steps"]
     assert training["max_steps"] % training["eval_frequency"] == 0
+    assert training["max_epochs"] == 0
     return training["max_steps"], training["eval_frequency"]
 
 
@@ -60,11 +62,34 @@ def test_the_schedule_grows_with_the_corpus(configure):
     [
         ({"max_steps": 50}, (50, 5)),
         ({"max_steps": 30, "eval_frequency": 200}, (30, 30)),
-        ({"max_epochs": 8}, (6, 1)),
+        ({"max_steps": 5003}, (5000, 500)),
+        ({"max_steps": 1009, "eval_frequency": 20}, (1000, 20)),
+        ({"max_epochs": 8}, (8, 1)),
+        ({"max_epochs": 5000}, (5000, 500)),
+        ({"max_epochs": 5000, "max_steps": 40}, (40, 4)),
     ],
 )
 def test_the_last_step_is_always_evaluated(configure, settings, expected):
     assert schedule_of(configure(**settings)) == expected
+
+
+def test_a_long_run_gets_less_weight_decay(configure):
+    runs = (init_nlp(configure(max_epochs=epochs)) for epochs in (100, 30_000))
+    short, long = (nlp.config["training"]["optimizer"]["L2"] for nlp in runs)
+    assert long == pytest.approx(short / 10)
+
+
+def test_the_corpus_may_be_named_without_paths_train(configure):
+    config = configure().interpolate()
+    config["paths"]["train"] = None
+    assert schedule_of(config) == (200, 20)
+
+
+@pytest.mark.parametrize("path", CONFIGS, ids=lambda path: path.stem)
+def test_spacy_debug_accepts_the_configs(path, tmp_path, capsys):
+    corpus = str(write_corpus(tmp_path / "corpus.spacy"))
+    debug_config(path, overrides={"paths.train": corpus, "paths.dev": corpus})
+    assert "Config is valid" in capsys.readouterr().out
 
 
 def test_the_rate_warms_up_decays_and_never_reaches_zero():

@@ -52,6 +52,12 @@ def test_truncated_weights_are_refused(saved):
         spacy.load(saved.parent)
 
 
+def test_weights_without_their_labels_are_refused(nlp):
+    fresh = spacy.blank("zh").add_pipe("zh_attn_ner")
+    with pytest.raises(ValueError, match="do not fit labels"):
+        fresh.from_bytes(nlp.get_pipe("zh_attn_ner").to_bytes(), exclude=["cfg"])
+
+
 def test_every_entry_point_resolves():
     entry_points = distribution("spacy-zh-attn-ner").entry_points
     assert entry_points and all(callable(point.load()) for point in entry_points)

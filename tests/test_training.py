@@ -34,7 +34,7 @@ def test_the_factory_needs_no_config_and_no_examples_to_start():
 
 def test_a_loaded_model_resumes_training_with_its_own_optimizer(own_nlp):
     corpus = [("李雷去上海", [(0, 2, "ORG")])]
-    teach(own_nlp, examples_of(own_nlp, corpus), optimizer=own_nlp.resume_training())
+    teach(own_nlp, examples_of(own_nlp, corpus), 100, own_nlp.resume_training())
     assert spans(own_nlp("李雷去上海")) == corpus[0][1]
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from spacy_zh_attn_ner.arrays import Ints
 from spacy_zh_attn_ner.features.folding import (
     INVISIBLE,
     NEWLINE,
@@ -20,7 +21,6 @@ from spacy_zh_attn_ner.features.stream import N_GAPS, Stream
 from spacy_zh_attn_ner.features.words import (
     N_PLACES,
     PARTS_OF_SPEECH,
-    Ints,
     WordIndex,
     dictionary_fingerprint,
 )

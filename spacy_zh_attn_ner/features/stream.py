@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spacy_zh_attn_ner.arrays import Ints, Mask
 from spacy_zh_attn_ner.features.folding import INVISIBLE, NEWLINE, SPACE, Codes, to_codes, to_text
-from spacy_zh_attn_ner.features.words import Ints, segment
+from spacy_zh_attn_ner.features.words import segment
 
 NO_GAP, GAP, LATIN_GAP = range(3)
 N_GAPS = 3
@@ -47,7 +47,7 @@ class Stream:
         first, stop = self.offsets.searchsorted((shift + start, shift + end))
         return int(first), int(stop)
 
-    def add_gaps(self, wanted: NDArray[np.bool_]) -> None:
+    def add_gaps(self, wanted: Mask) -> None:
         """Pretend that a space was typed before the wanted positions that start a word."""
         self.gaps[wanted & self.words.starts()[self.kept] & (self._gap_kinds() == GAP)] = GAP
 
@@ -61,5 +61,5 @@ class Stream:
         )
 
 
-def _between(codes: Codes, low: str, high: str) -> NDArray[np.bool_]:
+def _between(codes: Codes, low: str, high: str) -> Mask:
     return (ord(low) <= codes) & (codes <= ord(high))

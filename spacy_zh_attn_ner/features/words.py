@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from rjieba import Jieba
 
+from spacy_zh_attn_ner.arrays import Ints, Mask
 from spacy_zh_attn_ner.features.folding import Codes, to_codes, to_text
-
-Ints = NDArray[np.int64]
 
 # jieba's tag set. Saved models hold rows in this order, after one for any other tag.
 _TAG_SET = (
@@ -33,7 +32,7 @@ class Words(NamedTuple):
     lengths: Ints
     pos_ids: Ints
 
-    def starts(self) -> NDArray[np.bool_]:
+    def starts(self) -> Mask:
         return _ranks(self.lengths) == 0
 
     def places(self) -> Ints:

@@ -9,13 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from spacy_zh_attn_ner.arrays import Floats, Ints, Mask
 from spacy_zh_attn_ner.nn.lattice import Moves, sweep, viterbi
-
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 
 class Transitions(nn.Module):
@@ -47,7 +44,7 @@ class Chain:
     transitions: (from, to)
     """
 
-    def __init__(self, emissions: Tensor, transitions: Tensor, allowed: NDArray[np.bool_]) -> None:
+    def __init__(self, emissions: Tensor, transitions: Tensor, allowed: Mask) -> None:
         if allowed.shape != emissions.shape:
             raise ValueError(f"Expected a mask of {tuple(emissions.shape)}, got {allowed.shape}")
         self.emissions = emissions.float().numpy(force=True)

@@ -4,20 +4,26 @@ Only legal moves are visited: those into tag `j` come from `sources[bounds[j]:bo
 the matching `weights`. A chain's first position must allow only tag 0.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from spacy_zh_attn_ner.arrays import Floats, Ints, Mask
+
 # A reachable tag never underflows to zero, since the mask may leave no other way on.
 FLOOR = 1e-250
+
+Function = TypeVar("Function", bound=Callable)
 
 
 class Moves(NamedTuple):
     bounds: NDArray[np.uint32]
     sources: NDArray[np.uint32]
-    weights: NDArray[np.float64]
+    weights: Floats
 
     @classmethod
     def from_matrix(cls, transitions: NDArray[np.float32]) -> "Moves":
@@ -28,10 +34,16 @@ class Moves(NamedTuple):
         return cls(bounds.astype(np.uint32), sources.astype(np.uint32), weights)
 
 
-@njit(cache=True, nogil=True)
-def viterbi(
-    emissions: NDArray[np.float32], allowed: NDArray[np.bool_], moves: Moves
-) -> NDArray[np.int64]:
+def _compiled(function: Function) -> Function:
+    jit = partial(njit, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+    try:
+        return cast(Function, jit(cache=True)(function))
+    except RuntimeError:  # Nowhere to write the cache, as in a read-only container.
+        return cast(Function, jit()(function))
+
+
+@_compiled
+def viterbi(emissions: NDArray[np.float32], allowed: Mask, moves: Moves) -> Ints:
     """The best path. emissions, allowed: (position, tag)"""
     bounds, sources, weights = moves
     length, n_tags = emissions.shape
@@ -59,13 +71,13 @@ def viterbi(
     return path
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+@_compiled
 def sweep(
     emissions: NDArray[np.float32],
-    allowed: NDArray[np.bool_],
+    allowed: Mask,
     moves: Moves,
-    watched: NDArray[np.int64],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    watched: Ints,
+) -> tuple[Floats, Floats]:
     """The forward algorithm.
 
     emissions, allowed: (position, tag)
