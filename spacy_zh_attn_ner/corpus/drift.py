@@ -15,9 +15,9 @@ _WITNESSES = 3
 def realign(record: Record, report: Report) -> Record:
     """Repairs only what is certain, and leaves the other spans as they are."""
     mentions = record.mentions or []
-    misses = [each for each, fit in zip(mentions, fit_mentions(record), strict=True) if not fit]
-    if not misses:
+    if all(each.quote in (None, record.text[each.start : each.end]) for each in mentions):
         return record
+    misses = [each for each, fit in zip(mentions, fit_mentions(record), strict=True) if not fit]
     outline = _outline(record.text)
     misses.sort(key=lambda mention: (mention.start, mention.end))
     options = {mention: shifts for mention in misses if (shifts := _shifts(mention, outline))}

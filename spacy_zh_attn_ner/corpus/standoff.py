@@ -9,11 +9,12 @@ from spacy_zh_attn_ner.corpus.record import Mention, Place
 from spacy_zh_attn_ner.corpus.report import Report, excerpt
 from spacy_zh_attn_ner.corpus.source import Line, Source
 
-_ID = re.compile(r"\s*(?:([TREAMN])\d\S*|#\S*|\*)\s", re.IGNORECASE)
-_FRAGMENT = r"\d{1,18}[ \t]+\d{1,18}"
+_OTHER_ID = re.compile(r"\s*(?:[REAMN]\d+\s|#|\*\s)", re.IGNORECASE)
+_FRAGMENT = r"\d{1,18}\s+\d{1,18}"
 _SPAN = re.compile(rf"\s*(\S+)\s+(\S+)\s+({_FRAGMENT}(?: *; *{_FRAGMENT})*)(?:\s(.*))?", re.DOTALL)
 _EVENT = re.compile(r"\s*E\S+\s+[^\s:]+:(\S+)", re.IGNORECASE)
 _WIDEST_LINE_BREAK = 2
+_EXAMPLE = "a brat annotation such as 'T1<tab>LOC 2 4<tab>杭州'"
 
 
 class _Span(NamedTuple):
@@ -24,25 +25,27 @@ class _Span(NamedTuple):
     quote: str
 
 
-def read_annotations(source: Source, text: str, report: Report) -> list[Mention]:
-
+def read_annotations(source: Source, text: str, report: Report) -> list[Mention] | None:
+    """None, and the text is reported as dropped, if no line is an annotation."""
     lines = list(_whole_lines(source, report))
     if not lines:
         cause = "empty .ann, read as no entities (delete it if the text is not labelled yet)"
         report.doubtful.add(cause, Place(source.path, 1), excerpt(text))
+    elif not any(map(_is_annotation, lines)):
+        report.drop_text(f"no line is {_EXAMPLE}", lines[0].place, excerpt(lines[0].text))
+        return None
     triggers = {match[1] for line in lines if (match := _EVENT.match(line.text))}
     mentions: list[Mention] = []
     for line in lines:
-        kind = _ID.match(line.text)
         span = _parse_span(line)
         if span and span.id not in triggers:
             mentions += _mentions(span, text, report)
-        elif span or (kind and kind[1] not in ("T", "t")):
+        elif span or _OTHER_ID.match(line.text):
             report.ignored["relations, events, attributes and notes"] += 1
         else:
-            cause = "line is not an annotation such as 'T1 TAB LOC 2 4 TAB 杭州'"
-            report.dropped.add(cause, line.place, excerpt(line.text))
-            mentions.append(Mention(line.place, 0, len(text)))
+            report.dropped.add(f"line is not {_EXAMPLE}", line.place, excerpt(line.text))
+            if re.search(r"\d", line.text):  # it may be a span, of any part of the text
+                mentions.append(Mention(line.place, 0, len(text)))
     return mentions
 
 
@@ -51,7 +54,7 @@ def _whole_lines(source: Source, report: Report) -> Iterator[Line]:
     entries: list[tuple[Place, list[str]]] = []
     lacking = 0  # how much of the last span's text has yet to come
     for line in source.lines(report):
-        if lacking > 0 and not _ID.match(line.text):
+        if lacking > 0 and not _is_annotation(line):
             entries[-1][1].append(line.text)
             lacking -= len(line.text) + 1
         elif line.text.strip():
@@ -59,6 +62,10 @@ def _whole_lines(source: Source, report: Report) -> Iterator[Line]:
             span = _parse_span(line)
             lacking = sum(b - a for a, b in span.fragments) - len(span.quote) if span else 0
     return (Line(place, "\n".join(texts)) for place, texts in entries)
+
+
+def _is_annotation(line: Line) -> bool:
+    return bool(_parse_span(line) or _OTHER_ID.match(line.text))
 
 
 def _parse_span(line: Line) -> _Span | None:
@@ -70,10 +77,10 @@ def _parse_span(line: Line) -> _Span | None:
 
 
 def _mentions(span: _Span, text: str, report: Report) -> list[Mention]:
-    fragments, quote = sorted(span.fragments), span.quote.strip() and span.quote
+    fragments, quote = sorted(span.fragments), span.quote if span.quote.strip() else None
     start, end = fragments[0][0], max(end for _, end in fragments)
     if len(fragments) == 1:
-        return [Mention(span.place, start, end, span.label, quote or None)]
+        return [Mention(span.place, start, end, span.label, quote)]
     gaps = [(left[1], right[0]) for left, right in pairwise(fragments)]
     if not quote or " ".join(text[a:b] for a, b in span.fragments).split() == quote.split():
         is_whole, quote = not any(text[a:b].strip() for a, b in gaps), text[start:end]

@@ -25,7 +25,9 @@ def read(source: Source, report: Report) -> Iterator[Record]:
             yield Record(place, text, None)
         else:
             mentions = read_annotations(source._replace(path=files[".ann"]), text, report)
-            if mentions and text_file.read_bytes().startswith(BOM_UTF8):
+            if mentions is None:
+                continue
+            if text_file.read_bytes().startswith(BOM_UTF8):
                 mentions = _without_bom(mentions, text)
             yield Record(place, text, mentions)
 
