@@ -1,6 +1,7 @@
 """Converts a file's content and reads the result back, as a user would."""
 
 import json
+import os
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -10,6 +11,9 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from spacy_zh_attn_ner.corpus import Report, convert
+
+ROOT = Path(__file__).parents[2]
+CORPORA = Path(os.environ.get("ZH_NER_CORPORA", ROOT / "assets"))
 
 
 @dataclass
@@ -49,6 +53,17 @@ def converted(content, format="conll", **options):
         source.write_bytes(content.encode() if isinstance(content, str) else content)
         report = convert(source, target, format, **options)
         return Converted(load(target), report)
+
+
+def from_folder(files, entry=".", **options):
+    """Converts brat files, given by their paths in a folder."""
+    with TemporaryDirectory() as folder:
+        for name, content in files.items():
+            path = Path(folder, "in", name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        report = convert(Path(folder, "in", entry), Path(folder, "out.spacy"), "brat", **options)
+        return Converted(load(Path(folder, "out.spacy")), report)
 
 
 def from_rows(*rows, **options):

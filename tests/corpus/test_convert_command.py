@@ -1,10 +1,9 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from converting import converted, from_rows, load, row, tagged
+from converting import CORPORA, converted, from_rows, load, row, tagged
 from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
@@ -15,7 +14,6 @@ from spacy_zh_attn_ner.corpus import CorpusError, convert
 TEXT = "张三来到北京参加这个会议。"
 CONLL = tagged(TEXT, "B-人名 I-人名 O O B-LOC I-LOC" + " O" * 7)
 ENTITIES = [("张三", "人名"), ("北京", "LOC")]
-CORPORA = Path(os.environ.get("ZH_NER_CORPORA", Path(__file__).parents[2] / "assets"))
 
 
 @pytest.fixture

@@ -1,0 +1,167 @@
+"""The table of corpora in project.yml: archives, held-out splits and checks of contents."""
+
+import hashlib
+import io
+import tarfile
+import threading
+import zipfile
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import pytest
+import srsly
+from converting import CORPORA, ROOT, load
+from typer.testing import CliRunner
+from weasel.util import load_project_config
+
+from spacy_zh_attn_ner.__main__ import app
+from spacy_zh_attn_ner.cli.project.convert import read_splits
+from spacy_zh_attn_ner.cli.project.table import look_up
+
+PAIR = {"1.ann": "T1\tPerson-Name 0 2\t张三\n", "1.txt": "张三来了"}
+ARCHIVE = Path("assets/mine/data.tar.xz")
+
+
+@pytest.fixture(autouse=True)
+def in_a_project_folder(tmp_path, monkeypatch):
+    (tmp_path / "assets/mine").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def declare(assets=(), **entry):
+    srsly.write_yaml("project.yml", {"corpora": {"mine": entry}, "assets": list(assets)})
+
+
+def step(name):
+    return CliRunner().invoke(app, ["project", name, "mine"], catch_exceptions=False)
+
+
+def texts(split):
+    return [doc.text for doc in load(f"corpus/mine/{split}.spacy")]
+
+
+def write_zip(files):
+    with zipfile.ZipFile("assets/mine/data.zip", "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+
+
+def write_tar(path, folder, files):
+    with tarfile.open(path, f"w:{Path(path).suffix[1:]}") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(f"{folder}/{name}")
+            member.size = len(content.encode())
+            archive.addfile(member, io.BytesIO(content.encode()))
+
+
+def test_dev_is_the_end_of_train_and_places_name_the_member():
+    write_zip({"v1/train": "甲 O\n\n乙 I-PER\n\n丙 O\n", "v1/test": "丁 O\n"})
+    files, hold_out = {"train": "train", "test": "test"}, {"by": "last_texts", "dev": 1}
+    declare(format="conll", archive="data.zip", files=files, hold_out=hold_out)
+    assert f"{Path('assets/mine/data.zip/v1/train')}:3: PER '乙'" in step("convert").output
+    assert [texts(split) for split in ("train", "dev", "test")] == [["甲", "乙"], ["丙"], ["丁"]]
+
+
+def test_an_article_stays_in_one_split():
+    lines = [f"19980101-01-{99 - n:03}-00{part}/m {n}/m" for part in (1, 2) for n in range(20)]
+    Path("assets/mine/all").write_text("\n".join(lines))
+    hold_out = {"by": "article_number", "dev": 8, "test": 9}
+    declare(format="pku", files={"train": "all"}, hold_out=hold_out)
+    assert "train.spacy: 32 texts, 48 characters, 0 entities" in step("convert").output
+    assert (texts("dev"), texts("test")) == (["8", "18"] * 2, ["9", "19"] * 2)
+
+
+def test_labels_are_cut_before_repeats_are_merged():
+    write_tar(ARCHIVE, "brat", PAIR | {"1.ann": PAIR["1.ann"] + "T2\tPerson-Nominal 0 2\t张三"})
+    declare(format="brat", archive=ARCHIVE.name, files={"train": "brat"}, cut_labels_at="-")
+    assert "Dropped: 0" in step("convert").output
+    assert [ent.label_ for ent in load("corpus/mine/train.spacy")[0].ents] == ["Person"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"files": {"train": "rows", "test": "absent"}}, "should hold one absent, but holds 0"),
+        ({"files": {"train": "rows", "test": "junk"}}, "junk:1"),
+        ({"archive": "absent.zip"}, "absent.zip"),
+        ({"archive": "../../project.yml"}, "is not an archive"),
+        ({"hold_out": {"by": "last_texts", "dev": 5}}, "no text is left for train"),
+        ({"hold_out": {"by": "last_texts"}}, "'dev'"),
+        ({"hold_out": {"by": "chance"}}, "Choose from last_texts"),
+        ({"holdout": {}}, "'holdout'"),
+    ],
+)
+def test_a_refusal_names_the_cause_and_writes_no_split(change, cause):
+    write_zip({"rows": "甲 O\n", "junk": "甲乙丙\n"})
+    declare(**{"format": "conll", "archive": "data.zip", "files": {"train": "rows"}} | change)
+    result = step("convert")
+    assert result.exit_code == 1 and cause in result.output
+    assert not Path("corpus").exists()
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """Declares a brat archive by its contents. Yields the file that a loopback server offers."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    listing = "".join(f"{hashlib.md5(PAIR[name].encode()).hexdigest()}  {name}\n" for name in PAIR)
+    asset = {
+        "dest": ARCHIVE.as_posix(),
+        "url": f"http://127.0.0.1:{server.server_port}/commit.tar.gz",
+        "contents": {"folder": "brat", "checksum": hashlib.md5(listing.encode()).hexdigest()},
+    }
+    declare([asset], format="brat", archive=ARCHIVE.name, files={"train": "brat"})
+    yield tmp_path / "commit.tar.gz"
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.mark.parametrize("is_local", [False, True])
+def test_contents_are_accepted_however_they_were_packed(served, is_local):
+    if is_local:
+        write_tar(ARCHIVE, "brat", PAIR)
+    else:
+        write_tar(served, "repo-1a2b", {"README": "x"} | {f"brat/{n}": PAIR[n] for n in PAIR})
+    assert (step("fetch").exit_code, step("convert").exit_code) == (0, 0)
+    assert texts("train") == ["张三来了"]
+
+
+@pytest.mark.parametrize(
+    ("files", "length"),
+    [(PAIR | {"1.txt": "李四来了"}, None), (PAIR | {"2.txt": "多"}, None), ({}, None), (PAIR, 90)],
+)
+def test_other_contents_are_refused(served, files, length):
+    write_tar(served, "brat", files)
+    served.write_bytes(served.read_bytes()[:length])
+    result = step("fetch")
+    assert result.exit_code == 1 and "corrupt" in result.output
+    assert not ARCHIVE.exists()
+
+
+def test_each_public_corpus_declares_the_files_it_reads(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    for corpus in load_project_config(ROOT)["corpora"].keys() - {"sample"}:
+        entry = look_up(corpus)
+        needed = {entry.archive} if entry.archive else set(entry.files.values())
+        assert {asset.path.name for asset in entry.assets} == needed
+
+
+@pytest.mark.parametrize(
+    ("corpus", "sizes"),
+    [
+        ("msra", [(43_000, 73_263), (2_000, 1_796), (3_442, 6_190)]),
+        ("peoples_daily", [(15_640, 43_265), (1_932, 5_440), (1_912, 4_692)]),
+        ("literature", [(695, 119_587), (58, 11_462), (84, 16_186)]),
+        ("cluener", [(9_748, 21_744), (1_000, 2_225), (1_343, 3_072)]),
+    ],
+)
+def test_public_corpora(corpus, sizes, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    if not (CORPORA / corpus).exists():
+        pytest.skip(f"{corpus} is not in {CORPORA}; ZH_NER_CORPORA names the folder")
+    splits = read_splits(look_up(corpus), CORPORA / corpus)
+    for split, size in zip(("train", "dev", "test"), sizes, strict=True):
+        mentions = [mention for record in splits[split] for mention in record.mentions]
+        assert (len(splits[split]), sum(bool(mention.label) for mention in mentions)) == size
