@@ -1,103 +1,105 @@
-"""Test F1 over three seeds, beside spaCy's `ner` trained on the same files.
+"""Train and score each model, and write the results table in docs/benchmarks.md.
 
-Run it in the project folder: python benchmarks/accuracy.py [--only ROW ...] [--vectors PATH]
-Finished runs are kept in training/benchmark/, so it resumes where it stopped.
+Run it in the project folder: python benchmarks/accuracy.py [--only PATTERN ...] [--vectors PATH]
+Each finished run is a line of results.jsonl, and is not run again: delete the line to repeat it.
 """
 
 import argparse
 import json
-import statistics
+import os
+import platform
+import re
 import subprocess
 import sys
 import time
+from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import spacy
-from spacy.training import Corpus, Example
-
-from spacy_zh_attn_ner.scoring import score_entities
+from rows import PEER, ROWS, Row
+from table import RESULTS, read_results, write_table
 
 RUNS = Path("training/benchmark")
-SEEDS = (0, 1, 2)
-PEER = "ner"
-NO_ATTENTION = "components.zh_attn_ner.model.encoder.heads=0"
-NO_POSITION = "components.zh_attn_ner.model.embed.place_width=0"
 
 
-class Row(NamedTuple):
-    corpus: str
-    name: str
-    config: str
-    overrides: tuple[str, ...] = ()
-
-    def folder(self, seed: int) -> Path:
-        return RUNS / f"{self.corpus}-{self.name}-{seed}"
+def python(*args: object, timeout: float | None = None) -> None:
+    subprocess.run([sys.executable, "-m", *map(str, args)], check=True, timeout=timeout)
 
 
-ROWS = [
-    Row("weibo", "default", "default"),
-    Row("weibo", "self_attn", "self_attn"),
-    Row("weibo", "no_attention", "self_attn", (NO_ATTENTION,)),
-    Row("weibo", "no_attention_or_position", "self_attn", (NO_ATTENTION, NO_POSITION)),
-    Row("weibo", "spacy_ner", PEER),
-    Row("resume", "default", "default"),
-    Row("resume", "spacy_ner", PEER),
-]
-
-
-def python(*args: object) -> None:
-    subprocess.run([sys.executable, "-m", *map(str, args)], check=True, stdout=sys.stderr)
-
-
-def train(row: Row, seed: int, vectors: str) -> None:
-    output = row.folder(seed)
+def train(row: Row, seed: int, output: Path, options: argparse.Namespace) -> None:
     if row.config == PEER:
         config = RUNS / "ner.cfg"
         python("spacy", "init", "config", config, "-l", "zh", "-p", "ner", "-o", "efficiency", "-F")
         paths = [f"--paths.{split}=corpus/{row.corpus}/{split}.spacy" for split in ("train", "dev")]
-        python("spacy", "train", config, *paths, "--system.seed", seed, "--output", output)
+        command = ["spacy", "train", config, *paths, "--system.seed", seed, "--output", output]
     else:
-        command = "spacy_zh_attn_ner", "project", "fit", row.corpus, f"configs/{row.config}.cfg"
-        python(*command, output, "--seed", seed, "--vectors", vectors, *row.overrides)
+        command = ["spacy_zh_attn_ner", "project", "fit", row.corpus, f"configs/{row.config}.cfg"]
+        command += [output, "--seed", seed, "--vectors", options.vectors]
+        command += [override.format(pkuseg=options.pkuseg) for override in row.overrides]
+    python(*command, "--gpu-id", options.gpu_id, timeout=60 * options.cap)
 
 
-def measure(row: Row, seed: int, vectors: str) -> dict[str, Any]:
+def score(model: Path, corpus: str) -> dict[str, float]:
     """One scorer judges every model, the peer too."""
-    timing = row.folder(seed) / "minutes.json"
-    if not timing.exists():
-        start = time.perf_counter()
-        train(row, seed, vectors)
-        timing.write_text(json.dumps((time.perf_counter() - start) / 60))
-    nlp = spacy.load(row.folder(seed) / "model-best")
-    gold = Corpus(f"corpus/{row.corpus}/test.spacy")(nlp)
-    scores = score_entities(Example(nlp(eg.predicted), eg.reference) for eg in gold)
-    return {**scores, "minutes": json.loads(timing.read_text())}
+    import spacy
+    from spacy.training import Corpus, Example
+
+    from spacy_zh_attn_ner.scoring import score_entities
+
+    nlp = spacy.load(model)
+    gold = list(Corpus(f"corpus/{corpus}/test.spacy")(nlp))
+    docs = nlp.pipe(example.predicted for example in gold)
+    scores = score_entities(Example(doc, eg.reference) for doc, eg in zip(docs, gold, strict=True))
+    scores["dev_f"] = nlp.meta["performance"]["ents_f"]
+    names = {"ents_f": "f1", "ents_named_f": "named", "ents_nominal_f": "nominal", "dev_f": "dev"}
+    return {name: round(100 * scores[key], 2) for key, name in names.items() if key in scores}
 
 
-def summarize(row: Row, runs: list[dict[str, Any]]) -> str:
-    def mean(key: str) -> str:
-        return f"{100 * statistics.mean(run[key] for run in runs):.2f}" if key in runs[0] else ""
+def measure(row: Row, seed: int, options: argparse.Namespace) -> dict[str, Any]:
+    if not Path("corpus", row.corpus, "test.spacy").exists():
+        python("spacy_zh_attn_ner", "project", "fetch", row.corpus)
+        python("spacy_zh_attn_ner", "project", "convert", row.corpus)
+    # On a CPU we count its time, so that two runs can share a machine.
+    clock = time.perf_counter if options.gpu_id >= 0 else lambda: sum(os.times()[2:4])
+    output, start, capped = RUNS / f"{row.key}-{seed}", clock(), False
+    try:
+        train(row, seed, output, options)
+    except subprocess.TimeoutExpired:
+        capped = True
+    run = {"minutes": round((clock() - start) / 60, 1), "capped": capped}
+    scores = score(output / "model-best", row.corpus)
+    return {"row": row.key, "seed": seed, **scores, **run, "hardware": hardware(options.gpu_id)}
 
-    seeds = ", ".join(f"{100 * run['ents_f']:.1f}" for run in runs)
-    minutes = f"{max(run['minutes'] for run in runs):.1f}"
-    scores = mean("ents_f"), seeds, mean("ents_named_f"), mean("ents_nominal_f")
-    return "| " + " | ".join([row.corpus, row.name, *scores, minutes]) + " |"
+
+def hardware(gpu_id: int) -> str:
+    import torch
+
+    if gpu_id >= 0:
+        return torch.cuda.get_device_name(gpu_id)
+    info = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
+    return f"{name[1] if name else platform.machine()}, {torch.backends.cpu.get_cpu_capability()}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", metavar="CORPUS-NAME", help="as in weibo-default")
+    parser.add_argument("--only", nargs="+", default=["*"], help="as in 'weibo-default-*'")
     parser.add_argument("--vectors", default="auto", help="as the project's vars.vectors")
+    parser.add_argument("--pkuseg", default="spacy_ontonotes", help="a model's name or folder")
+    parser.add_argument("--gpu-id", type=int, default=-1)
+    parser.add_argument("--cap", type=float, default=60, help="minutes after which a run is ended")
     options = parser.parse_args()
-    rows = [row for row in ROWS if not options.only or f"{row.corpus}-{row.name}" in options.only]
+    os.environ["OMP_NUM_THREADS"] = "1"
     RUNS.mkdir(parents=True, exist_ok=True)
-    for corpus in sorted({row.corpus for row in rows}):
-        python("spacy_zh_attn_ner", "project", "fetch", corpus)
-        python("spacy_zh_attn_ner", "project", "convert", corpus)
-    lines = [summarize(row, [measure(row, s, options.vectors) for s in SEEDS]) for row in rows]
-    print("| Corpus | Model | F1 | Seeds | Named | Nominal | Minutes, at most |")
-    print("|---" * 7 + "|", *lines, sep="\n")
+    for row in ROWS:
+        for seed in range(row.seeds):
+            is_done = any(run["seed"] == seed for run in read_results()[row.key])
+            is_wanted = any(fnmatch(f"{row.key}-{seed}", pattern) for pattern in options.only)
+            if is_wanted and not is_done and (options.gpu_id >= 0 or not row.needs_gpu):
+                line = json.dumps(measure(row, seed, options))
+                with RESULTS.open("a") as results:
+                    print(line, file=results)
+    write_table()
 
 
 if __name__ == "__main__":

@@ -3,18 +3,31 @@
 from collections.abc import Callable
 from functools import partial
 
+from spacy.language import Language
+from thinc.api import Model
+
+from spacy_zh_attn_ner.errors import require_extra
+from spacy_zh_attn_ner.features.segmenters import Jieba, Pkuseg, Segmenter
 from spacy_zh_attn_ner.nn import encoders
 from spacy_zh_attn_ner.nn.embed import EmbedSpec
-from spacy_zh_attn_ner.nn.encoders import Encoder
+from spacy_zh_attn_ner.nn.positions import FadingSinusoids, Sinusoids
 from spacy_zh_attn_ner.windows import BUCKET_SIZE, MIN_WINDOW
-from spacy_zh_attn_ner.wrapper import Blueprint, Tagger, wrap
+from spacy_zh_attn_ner.wrapper import Blueprint, Listener, MakeEncoder, Tagger, wrap
+
+MAX_WIDTH = 4096
+RULES = {"sinusoid": Sinusoids, "fading": FadingSinusoids, "absolute": None}
 
 
 def tagger(
-    embed: EmbedSpec, encoder: Callable[[int], Encoder], window: int, transition_rate: float
+    segmenter: Segmenter,
+    embed: EmbedSpec,
+    encoder: MakeEncoder,
+    window: int,
+    transition_rate: float,
+    listener: Listener | None = None,
 ) -> Tagger:
     _require_range(MIN_WINDOW, BUCKET_SIZE, window=window)
-    return wrap(Blueprint(embed, encoder, window, transition_rate))
+    return wrap(Blueprint(segmenter, embed, encoder, window, transition_rate), listener)
 
 
 def embed(
@@ -22,21 +35,102 @@ def embed(
     place_width: int,
     pos_width: int,
     word_width: int,
+    bigram_width: int,
+    hash_rows: int,
     char_dropout: float,
     word_dropout: float,
 ) -> EmbedSpec:
-    _require_range(1, 4096, char_width=char_width)
-    _require_range(0, 4096, place_width=place_width, pos_width=pos_width, word_width=word_width)
+    widths = {"place": place_width, "pos": pos_width, "word": word_width, "bigram": bigram_width}
+    _require_range(1, MAX_WIDTH, char_width=char_width)
+    _require_range(0, MAX_WIDTH, **{f"{name}_width": width for name, width in widths.items()})
     _require_range(0, 1, char_dropout=char_dropout, word_dropout=word_dropout)
-    return EmbedSpec(char_width, place_width, pos_width, word_width, char_dropout, word_dropout)
+    if hash_rows:
+        _require_range(2, 2**24, hash_rows=hash_rows)
+    wanted = {"char": char_width} | {name: width for name, width in widths.items() if width}
+    return EmbedSpec(wanted, hash_rows, char_dropout, word_dropout)
 
 
-def compact_encoder(hidden: int, attention_width: int, heads: int) -> Callable[[int], Encoder]:
+# Words
+
+
+def jieba() -> Segmenter:
+    return Jieba()
+
+
+def pkuseg(model: str) -> Segmenter:
+    return Pkuseg(model)
+
+
+# Encoders
+
+
+def no_encoder() -> MakeEncoder:
+    return encoders.identity
+
+
+def compact_encoder(hidden: int, attention_width: int, heads: int) -> MakeEncoder:
     return partial(encoders.compact, hidden=hidden, attention_width=attention_width, heads=heads)
 
 
-def self_attn_encoder(hidden: int, heads: int) -> Callable[[int], Encoder]:
+def self_attn_encoder(hidden: int, heads: int) -> MakeEncoder:
     return partial(encoders.self_attn, hidden=hidden, heads=heads)
+
+
+def mfpn_encoder(hidden: int, heads: int, chars: bool, words: bool) -> MakeEncoder:
+    if not (chars or words):
+        raise ValueError("MFPN needs a branch: set chars or words to true.")
+    return partial(encoders.mfpn, hidden=hidden, heads=heads, chars=chars, words=words)
+
+
+def transformer_encoder(
+    layers: int, heads: int, head_width: int, dropout: float, rule: str, temperature: float
+) -> MakeEncoder:
+    _require_range(1, 64, layers=layers, heads=heads)
+    _require_range(0, 0.9, dropout=dropout)
+    _require_range(0.01, 100, temperature=temperature)
+    if rule not in RULES:
+        raise ValueError(f"rule must be one of {', '.join(RULES)}: got {rule}")
+    if rule == "absolute" and temperature != 1:
+        raise ValueError(f"The absolute rule takes temperature 1: got {temperature}")
+    return partial(
+        encoders.transformer,
+        layers=layers,
+        heads=heads,
+        head_width=head_width,
+        dropout=dropout,
+        rule=RULES[rule],
+        temperature=temperature,
+    )
+
+
+def id_cnn_encoder(width: int, repeats: int) -> MakeEncoder:
+    _require_range(1, 64, repeats=repeats)
+    return partial(encoders.id_cnn, width=width, repeats=repeats)
+
+
+# A pretrained transformer. These import it late, since it is an extra.
+
+
+def upstream(
+    name: str, width: int, window: int, frozen_layers: int, rate: float, mixed_precision: bool
+) -> Model:
+    from spacy_zh_attn_ner.transformer.upstream import UpstreamSpec, wrap
+
+    _require_range(1, MAX_WIDTH, width=width)
+    _require_range(MIN_WINDOW, BUCKET_SIZE, window=window)
+    return wrap(UpstreamSpec(name, width, window, frozen_layers, rate, mixed_precision))
+
+
+def listener(width: int, upstream: str) -> Listener:
+    from spacy_zh_attn_ner.transformer import exchange
+
+    return exchange.listener(width, upstream)
+
+
+def make_transformers_check() -> Callable[[type[Language]], type[Language]]:
+    """For `[nlp.before_creation]`: spaCy's own error would only list the factories it has."""
+    require_extra("spacy_transformers", "transformers")
+    return lambda language: language
 
 
 def _require_range(low: float, high: float, **settings: float) -> None:

@@ -1,12 +1,10 @@
 """The trainable pipe: Docs in, entities out."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import srsly
-import torch
 from safetensors import SafetensorError
 from spacy import util
 from spacy.language import Language
@@ -20,11 +18,11 @@ from torch import Tensor
 from spacy_zh_attn_ner import tags
 from spacy_zh_attn_ner.decoding import Scores, decode, set_entities
 from spacy_zh_attn_ner.gold import Gold, read_gold
+from spacy_zh_attn_ner.shim import MODEL_FORMAT, check_format
 from spacy_zh_attn_ner.swapping import swap_entities
 from spacy_zh_attn_ner.teaching import Lesson
-from spacy_zh_attn_ner.wrapper import Tagger, shim_of
+from spacy_zh_attn_ner.wrapper import Batch, Tagger, shim_of
 
-MODEL_FORMAT = 1
 # Tokens scored at once. It bounds memory where `batch_size` long articles would not.
 GROUP_SIZE = 65_536
 
@@ -46,13 +44,14 @@ class Recognizer(TrainablePipe):
         for setting, value in {"threshold": threshold, "swap_rate": swap_rate}.items():
             if not 0 <= value <= 1:
                 raise ValueError(f"{setting} must be from 0 to 1: got {value}")
+        if swap_rate and model.layers:
+            raise ValueError("swap_rate must be 0 with a listener: the transformer reads the docs.")
         super().__init__(vocab, model, name, format_version=MODEL_FORMAT, labels=[])
         # These stay out of `cfg`, whose saved copy would overwrite `spacy.load(config=...)`.
         self.threshold = threshold
         self.overwrite_ents = overwrite_ents
         self.swap_rate = swap_rate
         self.scorer = scorer
-        self._home_process = os.getpid()
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -82,11 +81,9 @@ class Recognizer(TrainablePipe):
             yield from super().pipe(group, batch_size=len(group))
 
     def predict(self, docs: Iterable[Doc]) -> Scores:
-        if os.getpid() != self._home_process:
-            # A worker of `n_process`: torch's thread pool does not survive a fork.
-            torch.set_num_threads(1)
+        docs = list(docs)
         stream = shim_of(self.model).featurizer.read([doc.text for doc in docs])
-        return Scores(stream, *self.model.predict(stream))
+        return Scores(stream, *self.model.predict(Batch(docs, stream)))
 
     def set_annotations(self, docs: Sequence[Doc], scores: Scores) -> None:
         labels = self.labels
@@ -133,19 +130,22 @@ class Recognizer(TrainablePipe):
         lesson = Lesson(stream, golds, self.labels)
         lesson.add_gaps()
         set_dropout_rate(self.model, drop)
-        outputs, backprop = self.model.begin_update(stream)
+        outputs, backprop = self.model.begin_update(
+            Batch([eg.predicted for eg in examples], stream)
+        )
         loss, gradients = lesson.loss(Scores(stream, *outputs))
         backprop(gradients)
         if sgd not in (None, False):
             self.finish_update(sgd)
-        losses[self.name] += loss
+        losses[self.name] += float(loss)
         return losses
 
     def get_loss(
         self, examples: Iterable[Example], scores: Scores
     ) -> tuple[float, tuple[Tensor, Tensor]]:
         golds = [read_gold(example) for example in examples]
-        return Lesson(scores.stream, golds, self.labels).loss(scores)
+        loss, gradients = Lesson(scores.stream, golds, self.labels).loss(scores)
+        return float(loss), gradients
 
     def _learn_vocabulary(self, golds: Sequence[Gold]) -> None:
         """A sourced or streamed model meets new labels and characters only in `update`."""
@@ -190,11 +190,7 @@ class Recognizer(TrainablePipe):
     def _from_files(self, read: Callable[[str], bytes], exclude: Iterable[str]) -> Self:
         if "cfg" not in exclude:
             cfg = srsly.json_loads(read("cfg"))
-            if cfg["format_version"] > MODEL_FORMAT:
-                raise ValueError(
-                    f"'{self.name}' was saved in format {cfg['format_version']}, and this "
-                    f"spacy-zh-attn-ner reads formats up to {MODEL_FORMAT}. Upgrade the package."
-                )
+            check_format(f"'{self.name}'", cfg["format_version"])
             self._set_labels(cfg["labels"])
         if "model" not in exclude:
             shim = shim_of(self.model)

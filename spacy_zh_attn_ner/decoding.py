@@ -11,7 +11,7 @@ from torch import Tensor
 from spacy_zh_attn_ner import tags
 from spacy_zh_attn_ner.arrays import Mask
 from spacy_zh_attn_ner.attributes import set_value
-from spacy_zh_attn_ner.features.stream import Stream
+from spacy_zh_attn_ner.features.stream import SegmentedStream, Stream
 from spacy_zh_attn_ner.nn.crf import Chain
 
 # spaCy's values of ENT_IOB.
@@ -21,12 +21,9 @@ _SEPARATOR = np.zeros((1, 2), dtype=np.uint64)
 
 
 class Scores(NamedTuple):
-    stream: Stream
+    stream: SegmentedStream
     emissions: Tensor  # (position, tag)
     transitions: Tensor  # (from, to)
-
-    def chain(self, allowed: Mask) -> Chain:
-        return Chain(self.emissions, self.transitions, allowed)
 
 
 class Found(NamedTuple):
@@ -60,7 +57,7 @@ def decode(docs: Sequence[Doc], scores: Scores, keep_presets: bool) -> list[list
     if not docs:
         return []
     tokens = _Tokens(docs, scores.stream)
-    chain = scores.chain(_allowed_tags(scores, tokens, keep_presets))
+    chain = Chain(scores.emissions, scores.transitions, _allowed_tags(scores, tokens, keep_presets))
     path = chain.best_path()
     firsts, lasts, labels = tags.to_spans(path)
     found: list[list[Found]] = [[] for _ in docs]

@@ -1,13 +1,16 @@
-"""Fit the length of training, its evaluations and its learning rate to the corpus."""
+"""Fit the length of training, its batches, its evaluations and its rates to the corpus."""
 
 import itertools
 import math
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from spacy.language import Language
 from spacy.util import dot_to_object, registry, resolve_dot_names
-from thinc.api import Config
+
+# Larger batches than this many times the config's are no faster on a CPU.
+MAX_BATCH_GROWTH = 4
 
 
 @dataclass(frozen=True)
@@ -17,47 +20,53 @@ class SizeSchedule:
     scale: float
     min_steps: int
     evaluations: int
-    decay_steps: int
+    long_run: int
 
     def __call__(self, nlp: Language) -> None:
         config = nlp.config.interpolate()
         asked = config["training"]
         if dot_to_object(config, asked["train_corpus"]).get("path", "") is None:
             return  # There is no corpus: the program runs its own loop.
-        steps = self._count_steps(asked["max_steps"], asked["max_epochs"], config, nlp)
+        training = nlp.config["training"]
+        if (epochs := asked["max_epochs"]) > 0:
+            steps = min(epochs * _count_batches(nlp), asked["max_steps"] or sys.maxsize)
+        else:
+            steps = asked["max_steps"] or self._plan(nlp, asked["batcher"].get("size"))
         frequency = min(steps, asked["eval_frequency"] or max(1, steps // self.evaluations))
         # spaCy has no final evaluation, so training must end on a regular one, not on an epoch.
         steps -= steps % frequency
-        training = nlp.config["training"]
-        training.update(
-            max_steps=steps, eval_frequency=frequency, max_epochs=min(asked["max_epochs"], 0)
-        )
+        training.update(max_steps=steps, eval_frequency=frequency, max_epochs=min(epochs, 0))
         optimizer = training["optimizer"]
         if not asked["max_steps"] and "L2" in optimizer:
             # Decay adds up over steps: in a long run it would erase what rare characters learn.
-            optimizer["L2"] = asked["optimizer"]["L2"] * min(1.0, self.decay_steps / steps)
+            optimizer["L2"] = asked["optimizer"]["L2"] * min(1.0, self.long_run / steps)
         # Not a ${reference} in the config: `nlp.create_optimizer` would not resolve it.
         rate = optimizer.get("learn_rate")
         if isinstance(rate, dict) and "total_steps" in rate:
             rate["total_steps"] = steps
 
-    def _count_steps(self, max_steps: int, max_epochs: int, config: Config, nlp: Language) -> int:
-        if max_steps and max_epochs <= 0:
-            return max_steps
-        (corpus,) = resolve_dot_names(config, [config["training"]["train_corpus"]])
-        batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
-        batches = max(1, sum(1 for _ in batcher(corpus(nlp))))
-        if max_epochs > 0:
-            return min(max_epochs * batches, max_steps or max_epochs * batches)
-        # A larger corpus needs more steps, but fewer passes.
-        planned = max(self.min_steps, self.scale * batches**0.75)
-        return self.evaluations * math.ceil(planned / self.evaluations)
+    def _plan(self, nlp: Language, batch_size: object) -> int:
+        """A larger corpus needs more steps but fewer passes, and then takes larger batches."""
+        batches = _count_batches(nlp)
+        steps = max(self.min_steps, self.scale * batches**0.75)
+        growth = min(MAX_BATCH_GROWTH, int(steps // self.long_run))
+        if growth > 1 and isinstance(batch_size, int):
+            nlp.config["training"]["batcher"]["size"] = growth * batch_size
+            steps *= _count_batches(nlp) / batches
+        return self.evaluations * math.ceil(steps / self.evaluations)
+
+
+def _count_batches(nlp: Language) -> int:
+    config = nlp.config.interpolate()
+    (corpus,) = resolve_dot_names(config, [config["training"]["train_corpus"]])
+    batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
+    return max(1, sum(1 for _ in batcher(corpus(nlp))))
 
 
 def make_size_schedule(
-    scale: float, min_steps: int, evaluations: int, decay_steps: int
+    scale: float, min_steps: int, evaluations: int, long_run: int
 ) -> Callable[[Language], None]:
-    return SizeSchedule(scale, min_steps, evaluations, decay_steps)
+    return SizeSchedule(scale, min_steps, evaluations, long_run)
 
 
 def warmup_decay(peak: float, total_steps: int, warmup: float, floor: float) -> Iterator[float]:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from spacy_zh_attn_ner import tags
 from spacy_zh_attn_ner.decoding import Scores
-from spacy_zh_attn_ner.features.stream import Stream
+from spacy_zh_attn_ner.features.stream import SegmentedStream
 from spacy_zh_attn_ner.gold import Gold
 from spacy_zh_attn_ner.nn.crf import negative_log_likelihood
 
@@ -19,7 +19,9 @@ GAP_RATE = 0.03
 class Lesson:
     """What a batch of gold teaches, in the positions of its stream."""
 
-    def __init__(self, stream: Stream, golds: Sequence[Gold], labels: Sequence[str]) -> None:
+    def __init__(
+        self, stream: SegmentedStream, golds: Sequence[Gold], labels: Sequence[str]
+    ) -> None:
         self.stream = stream
         spans = []
         unknown = np.zeros(len(stream), dtype=bool)
@@ -42,5 +44,6 @@ class Lesson:
         chosen = torch.rand(len(self.stream)).numpy() < GAP_RATE
         self.stream.add_gaps(chosen & ~tags.may_continue(self.right))
 
-    def loss(self, scores: Scores) -> tuple[float, tuple[Tensor, Tensor]]:
-        return negative_log_likelihood(scores.chain(self.possible), scores.chain(self.right))
+    def loss(self, scores: Scores) -> tuple[float | Tensor, tuple[Tensor, Tensor]]:
+        emissions, transitions = scores.emissions, scores.transitions
+        return negative_log_likelihood(emissions, transitions, self.possible, self.right)

@@ -1,7 +1,7 @@
 """Cut text into the windows that the network reads, and group them by length."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,6 @@ from spacy_zh_attn_ner.arrays import Ints, Mask
 
 # Padded characters in one pass of the network. This bounds its memory on any input.
 BUCKET_SIZE = 4096
-# One more pass costs about as much as this many characters of padding.
-MAX_PADDING = 400
 MIN_WINDOW = 16
 
 # On folded text. A title is passed over whole, since it may hold a "!" or a "?".
@@ -28,17 +26,28 @@ class Window(NamedTuple):
 
 
 class Bucket(NamedTuple):
-    """Windows of about one length, padded at the end. Each array is (batch, length)."""
+    """Windows of about one length, padded at the end."""
 
-    positions: Ints
-    mask: Mask
-    owned: Mask
+    positions: Ints  # (batch, length)
+    mask: Mask  # (batch, length)
+    #: The cells that give an answer, as flat indices: a mask would make a GPU wait to count them.
+    owned: Ints
 
 
-def split(text: str, size: int) -> Iterator[Window]:
-    """A window for each sentence; several, overlapping, for a sentence longer than `size`."""
+def sentences(text: str) -> Iterator[tuple[int, int]]:
+    start = 0
+    for match in _SENTENCE_END.finditer(text + "\n"):
+        if mark := match["end"]:
+            end = match.start() if mark == "\n" else match.end()
+            if end > start:
+                yield start, end
+            start = match.end()
+
+
+def cover(stretches: Iterable[tuple[int, int]], size: int) -> Iterator[Window]:
+    """A window for each stretch; several, overlapping, for one longer than `size`."""
     margin = size // 8
-    for start, end in _sentences(text):
+    for start, end in stretches:
         owned_start = start
         while end - start > size:
             owned_end = start + size - margin
@@ -47,26 +56,17 @@ def split(text: str, size: int) -> Iterator[Window]:
         yield Window(start, end, owned_start, end)
 
 
-def bucket(windows: list[Window]) -> Iterator[Bucket]:
-    table = np.array(windows, dtype=np.int64).reshape(-1, 4)
+def bucket(windows: Iterable[Window], max_padding: int | None) -> Iterator[Bucket]:
+    """`max_padding` is what one more pass is worth. On a GPU, passes cost most: pass None."""
+    table = np.array(list(windows), dtype=np.int64).reshape(-1, 4)
     table = table[np.argsort(table[:, 0] - table[:, 1], kind="stable")]
     while len(table):
         longest = table[0, 1] - table[0, 0]
         rows = table[: max(1, BUCKET_SIZE // longest)]
-        padding = np.cumsum(longest - (rows[:, 1] - rows[:, 0]))
-        rows = rows[padding <= MAX_PADDING]
+        if max_padding is not None:
+            rows = rows[np.cumsum(longest - (rows[:, 1] - rows[:, 0])) <= max_padding]
         table = table[len(rows) :]
         start, end, owned_start, owned_end = rows.T[:, :, None]
         positions = start + np.arange(longest)
-        owned = (owned_start <= positions) & (positions < owned_end)
+        owned = np.flatnonzero((owned_start <= positions) & (positions < owned_end))
         yield Bucket(np.minimum(positions, end - 1), positions < end, owned)
-
-
-def _sentences(text: str) -> Iterator[tuple[int, int]]:
-    start = 0
-    for match in _SENTENCE_END.finditer(text + "\n"):
-        if mark := match["end"]:
-            end = match.start() if mark == "\n" else match.end()
-            if end > start:
-                yield start, end
-            start = match.end()

@@ -1,71 +1,89 @@
-"""The one PyTorchWrapper. It mends what thinc's own shim gets wrong for a model like ours."""
+"""The tagger as a thinc model: one PyTorchWrapper, built late and grown as data arrives."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import safetensors.torch
 import torch
-from thinc.api import ArgsKwargs, Model, Optimizer, PyTorchShim, PyTorchWrapper_v3
-from thinc.util import get_torch_default_device, torch2xp, xp2torch
+from spacy.tokens import Doc
+from thinc.api import ArgsKwargs, Model, PyTorchWrapper_v3
+from thinc.types import Floats2d
+from thinc.util import torch2xp, xp2torch
 from torch import Tensor
 
 from spacy_zh_attn_ner import tags, windows
 from spacy_zh_attn_ner.features.featurizer import Featurizer
 from spacy_zh_attn_ner.features.pretrained import load_char_vectors, load_word_vectors
-from spacy_zh_attn_ner.features.stream import Stream
-from spacy_zh_attn_ner.nn.embed import Embed, EmbedSpec
-from spacy_zh_attn_ner.nn.encoders import Encoder
+from spacy_zh_attn_ner.features.segmenters import Segmenter
+from spacy_zh_attn_ner.features.stream import SegmentedStream
+from spacy_zh_attn_ner.nn.embed import HASHED, Embed, EmbedSpec
+from spacy_zh_attn_ner.nn.layers import Layer, Parts
 from spacy_zh_attn_ner.nn.network import Network
+from spacy_zh_attn_ner.shim import LazyShim, under
 
-#: Maps a stream to its emissions (position, tag) and the transitions (from, to).
-Tagger = Model[Stream, tuple[Tensor, Tensor]]
+# On a CPU, one more pass of the network costs about as much as this many characters of padding.
+MAX_PADDING = 128
+
+
+class Batch(NamedTuple):
+    docs: Sequence[Doc]
+    stream: SegmentedStream
+
+
+#: Maps a batch to its emissions (position, tag) and the transitions (from, to).
+Tagger = Model[Batch, tuple[Tensor, Tensor]]
+#: Maps docs to a transformer's vector for each offset of their stream.
+Listener = Model[Sequence[Doc], Floats2d]
+MakeEncoder = Callable[[Parts], Layer]
 
 
 @dataclass(frozen=True)
 class Blueprint:
     """All that the config says of a model. The sizes that depend on data come later."""
 
+    segmenter: Segmenter
     embed: EmbedSpec
-    make_encoder: Callable[[int], Encoder]
+    make_encoder: MakeEncoder
     window: int
     transition_rate: float
 
 
-class TaggerShim(PyTorchShim):
-    """Holds the network and its vocabularies, once `initialize` or loading has built them."""
+class TaggerShim(LazyShim):
+    """Holds the network and its vocabularies."""
 
-    _model: Network
-
-    def __init__(self, blueprint: Blueprint) -> None:
-        super().__init__(None)
+    def __init__(self, blueprint: Blueprint, context_width: int) -> None:
+        super().__init__()
         self.blueprint = blueprint
-        self._featurizer: Featurizer | None = None
-
-    @property
-    def is_built(self) -> bool:
-        return self._featurizer is not None
+        self.context_width = context_width
 
     @property
     def featurizer(self) -> Featurizer:
-        if self._featurizer is None:
+        if not self.is_built:
             raise ValueError("The zh_attn_ner model is not built. Call `nlp.initialize()` first.")
         return self._featurizer
 
     @property
     def network(self) -> Network:
-        return self._model
+        return cast(Network, self._model)
+
+    def rate_of(self, name: str) -> float:
+        return self.blueprint.transition_rate if name.startswith("transitions.") else 1.0
+
+    def wants_bfloat16(self) -> bool:
+        # On a CPU the casts would cost a network this small more than they save.
+        return self.device.type == "cuda"
 
     def initialize(self, char_vectors: str | None, word_vectors: str | None) -> None:
         """Start afresh, with no labels and no learned characters."""
-        featurizer, spec, vectors = Featurizer.blank(), self.blueprint.embed, {}
-        if word_vectors and spec.word_width:
+        featurizer, vectors = Featurizer.blank(self.blueprint.segmenter), {}
+        widths = self.blueprint.embed.widths
+        if word_vectors and (width := max(widths.get(name, 0) for name in HASHED)):
             words = load_word_vectors(word_vectors)
-            vectors["word_vector"] = featurizer.adopt_word_vectors(words, spec.word_width)
+            vectors["word_vector"] = featurizer.adopt_word_vectors(words, width)
         if char_vectors:
             chars = load_char_vectors(char_vectors)
-            vectors["char_vector"] = featurizer.adopt_char_vectors(chars, spec.char_width)
+            vectors["char_vector"] = featurizer.adopt_char_vectors(chars, widths["char"])
         self._build(featurizer, 1, {name: torch.from_numpy(v) for name, v in vectors.items()})
 
     def grow(self, n_tags: int) -> None:
@@ -82,40 +100,6 @@ class TaggerShim(PyTorchShim):
                 weight.grad = torch.zeros_like(weight)
                 weight.grad[corner] = learned.grad
 
-    def predict(self, inputs: ArgsKwargs) -> Any:
-        # The network rests in eval mode, so no thread can switch dropout on under another.
-        with torch.no_grad():
-            return self.network(*inputs.args)
-
-    def begin_update(self, inputs: ArgsKwargs) -> tuple[Any, Callable[..., Any]]:
-        try:
-            return super().begin_update(inputs)
-        finally:
-            self.network.eval()
-
-    def finish_update(self, optimizer: Optimizer) -> None:
-        for name, weight in self.network.named_parameters():
-            if weight.grad is not None:
-                rate = self.blueprint.transition_rate if name.startswith("transitions.") else 1.0
-                arrays: Any = torch2xp(weight.data), torch2xp(weight.grad)
-                updated, _ = optimizer(self._key(name, weight), *arrays, lr_scale=rate)
-                weight.data = xp2torch(updated, device=weight.device)
-                weight.grad = None
-
-    @contextmanager
-    def use_params(self, params: Mapping[Any, Any]) -> Iterator[None]:
-        """Swap in the optimizer's averages, which thinc's shim looks for under the wrong keys."""
-        weights = dict(self.network.named_parameters()) if self.is_built else {}
-        originals = [(weight, weight.data) for weight in weights.values()]
-        for name, weight in weights.items():
-            if (average := params.get(self._key(name, weight))) is not None:
-                weight.data = xp2torch(average, device=weight.device)
-        try:
-            yield
-        finally:
-            for weight, original in originals:
-                weight.data = original
-
     def to_bytes(self) -> bytes:
         tensors = {}
         if self.is_built:
@@ -126,28 +110,25 @@ class TaggerShim(PyTorchShim):
 
     def from_bytes(self, data: bytes) -> "TaggerShim":
         if tensors := safetensors.torch.load(data):
-            arrays = {name: t.numpy() for name, t in _under("features.", tensors).items()}
-            weights = _under("network.", tensors)
-            vectors = _under("embed.pretrained.", weights)
-            self._build(Featurizer.from_arrays(arrays), len(weights["emit.bias"]), vectors)
+            arrays = {name: t.numpy() for name, t in under("features.", tensors).items()}
+            featurizer = Featurizer.from_arrays(self.blueprint.segmenter, arrays)
+            weights = under("network.", tensors)
+            self._build(featurizer, len(weights["emit.bias"]), under("embed.pretrained.", weights))
             self.network.load_state_dict(weights)
         return self
 
     def _build(self, featurizer: Featurizer, n_tags: int, vectors: Mapping[str, Tensor]) -> None:
-        embed = Embed(self.blueprint.embed, featurizer.table_rows, vectors)
-        encoder = self.blueprint.make_encoder(embed.width)
-        network = Network(embed, encoder, torch.from_numpy(tags.legal_moves(n_tags)))
-        self._model = network.to(get_torch_default_device()).eval()
+        embed = Embed(self.blueprint.embed, featurizer.table_rows, vectors, self.context_width)
+        encoder = self.blueprint.make_encoder(embed.parts)
+        self.adopt(Network(embed, encoder, torch.from_numpy(tags.legal_moves(n_tags))))
         self._featurizer = featurizer
 
-    def _key(self, name: str, weight: Tensor) -> tuple[int, str]:
-        # The shape is part of the key, so a grown tensor gets fresh optimizer state.
-        return self.id, f"{name}{tuple(weight.shape)}"
 
-
-def wrap(blueprint: Blueprint) -> Tagger:
+def wrap(blueprint: Blueprint, listener: Listener | None) -> Tagger:
     model = PyTorchWrapper_v3(cast(Network, None), _convert_inputs, _convert_outputs)
-    model.shims[0] = TaggerShim(blueprint)
+    model.shims[0] = TaggerShim(blueprint, listener.get_dim("nO") if listener else 0)
+    # The transformer finds its listeners by walking the layers.
+    model.layers.extend([listener] if listener else [])
     # `set_dropout_rate` fills this in.
     model.attrs["dropout_rate"] = 0.0
     return model
@@ -157,29 +138,37 @@ def shim_of(model: Tagger) -> TaggerShim:
     return cast(TaggerShim, model.shims[0])
 
 
-def _convert_inputs(model: Tagger, stream: Stream, is_train: bool) -> tuple[ArgsKwargs, Callable]:
+def _convert_inputs(model: Tagger, batch: Batch, is_train: bool) -> tuple[ArgsKwargs, Callable]:
     shim = shim_of(model)
     network, device = shim.network, shim.device
     if is_train:
         network.dropout.p = model.attrs["dropout_rate"]
-    ids = shim.featurizer.ids(stream, network.embed.features)
-    buckets = windows.bucket(list(windows.split(stream.text, shim.blueprint.window)))
+    ids = shim.featurizer.ids(batch.stream, network.embed.features)
+    found = windows.cover(windows.sentences(batch.stream.text), shim.blueprint.window)
+    buckets = windows.bucket(found, MAX_PADDING if device.type == "cpu" else None)
+    context, backprop = _listen(model, batch.docs, is_train)
     inputs = (
         {name: torch.as_tensor(values, device=device) for name, values in ids.items()},
         ([torch.as_tensor(array, device=device) for array in bucket] for bucket in buckets),
+        context,
     )
-    return ArgsKwargs(inputs, {}), lambda d_inputs: None
+    return ArgsKwargs(inputs, {}), backprop
 
 
-def _convert_outputs(model: Tagger, stream_and_scores: Any, is_train: bool) -> tuple[Any, Callable]:
-    _, scores = stream_and_scores
+def _listen(model: Tagger, docs: Sequence[Doc], is_train: bool) -> tuple[Tensor | None, Callable]:
+    """The transformer's vectors, if there is one, and how to hand their gradient back."""
+    if not model.layers:
+        return None, lambda _: None
+    vectors, backprop = model.layers[0](docs, is_train)
+    context = xp2torch(vectors, device=shim_of(model).device).requires_grad_(is_train)
+    return context, lambda _: backprop(torch2xp(cast(Tensor, context.grad)))
+
+
+def _convert_outputs(model: Tagger, batch_and_scores: Any, is_train: bool) -> tuple[Any, Callable]:
+    _, scores = batch_and_scores
 
     def to_backward_args(gradients: tuple[Tensor, Tensor]) -> ArgsKwargs:
         on_device = [gradient.to(score) for gradient, score in zip(gradients, scores, strict=True)]
         return ArgsKwargs((scores,), {"grad_tensors": on_device})
 
     return scores, to_backward_args
-
-
-def _under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}

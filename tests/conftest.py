@@ -1,6 +1,7 @@
 import pytest
 import spacy
 from helpers import copy_project, spacy_cli
+from models import write_encoder
 
 
 @pytest.fixture(scope="session")
@@ -24,3 +25,8 @@ def nlp(model_path):
 @pytest.fixture
 def own_nlp(model_path):
     return spacy.load(model_path)
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return write_encoder(tmp_path_factory.mktemp("encoder"))

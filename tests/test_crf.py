@@ -8,11 +8,12 @@ import pytest
 import torch
 
 from spacy_zh_attn_ner import tags
-from spacy_zh_attn_ner.nn import lattice
-from spacy_zh_attn_ner.nn.crf import Chain, Transitions, negative_log_likelihood
+from spacy_zh_attn_ner.nn import crf, lattice, scan
+from spacy_zh_attn_ner.nn.crf import Chain, Transitions
 
 LETTERS = "OBIESbies"  # Two labels.
 WELL_FORMED = re.compile("(O|S|s|BI*E|bi*e)*")
+on_both_devices = pytest.mark.parametrize("method", [crf, scan], ids=["cpu", "gpu"])
 
 
 def random_case(seed, inside_bonus=0.0, dtype=torch.float32):
@@ -54,17 +55,16 @@ def test_best_path_and_span_marginals_equal_brute_force(seed, inside_bonus):
     assert chain.span_marginals(best, firsts, lasts) == pytest.approx(expected, abs=1e-6)
 
 
+@on_both_devices
 @pytest.mark.parametrize("seed", range(12))
-def test_loss_and_gradients_equal_brute_force(seed):
+def test_loss_and_gradients_equal_brute_force(method, seed):
     emissions, transitions, gold = random_case(seed)
     everything = np.ones_like(gold)
     everything[[0, -1], 1:] = False
-    loss, gradients = negative_log_likelihood(
-        Chain(emissions, transitions, everything), Chain(emissions, transitions, gold)
-    )
+    loss, gradients = method.negative_log_likelihood(emissions, transitions, everything, gold)
     inputs = emissions.requires_grad_(), transitions.requires_grad_()
     total, right = (enumerate_paths(*inputs, mask)[1].logsumexp(0) for mask in (everything, gold))
-    assert loss == pytest.approx((total - right).item(), abs=1e-6)
+    assert float(loss) == pytest.approx((total - right).item(), abs=1e-6)
     for actual, expected in zip(gradients, torch.autograd.grad(total - right, inputs), strict=True):
         torch.testing.assert_close(actual.float(), expected)
 
@@ -79,15 +79,16 @@ def test_confidence_does_not_decay_along_a_long_chain():
     assert np.abs(marginals - marginals[0]).max() < 1e-9
 
 
+@on_both_devices
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
-def test_half_precision_emissions_give_a_finite_loss_over_500_steps(dtype):
+def test_half_precision_emissions_give_a_finite_loss_over_500_steps(method, dtype):
     _, transitions, _ = random_case(0)
     emissions = (torch.randn(500, 9, generator=torch.Generator().manual_seed(0)) * 60).to(dtype)
     ends = np.isin(np.arange(500), [0, 499])
     masks = tags.allow(9, ends), tags.allow_gold(9, [(5, 400, 1)], np.zeros(500, bool))
-    loss, gradients = negative_log_likelihood(*(Chain(emissions, transitions, m) for m in masks))
-    exact, _ = negative_log_likelihood(*(Chain(emissions.float(), transitions, m) for m in masks))
-    assert 0 < loss == exact < np.inf
+    loss, gradients = method.negative_log_likelihood(emissions, transitions, *masks)
+    exact, _ = crf.negative_log_likelihood(emissions.float(), transitions, *masks)
+    assert 0 < exact < np.inf and float(loss) == pytest.approx(exact)
     assert all(gradient.isfinite().all() for gradient in gradients)
 
 

@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
-import rjieba
 
 from spacy_zh_attn_ner.features import words
 from spacy_zh_attn_ner.features.featurizer import Featurizer
 from spacy_zh_attn_ner.features.folding import to_codes
+from spacy_zh_attn_ner.features.segmenters import Jieba
 from spacy_zh_attn_ner.features.stream import GAP, LATIN_GAP
 
 
 @pytest.fixture
 def featurizer():
-    return Featurizer.blank()
+    return Featurizer.blank(Jieba())
 
 
 def test_width_case_and_script_fold_one_character_to_one(featurizer):
@@ -47,19 +47,8 @@ def test_characters_keep_their_rows_as_more_are_learned(featurizer):
     assert featurizer.chars.find(to_codes("京北一海𠮷")).tolist() == [1, 2, 3, 0, 0]
 
 
-def test_words_that_others_add_to_rjieba_do_not_reach_us():
-    codes = to_codes("今天很好吃饭")
-    before = words.segment(codes).lengths.tolist()
-    rjieba.add_word("天很好吃", 10**9, "n")
-    assert "天很好吃" in rjieba.cut("今天很好吃饭")
-    assert words.segment(codes).lengths.tolist() == before
-
-
-def test_a_saved_model_notices_another_dictionary(featurizer, monkeypatch):
-    other = rjieba.Jieba()
-    other.add_word("北京中", 10**5, "n")
-    monkeypatch.setattr(words, "_jieba", lambda: other)
-    saved = featurizer.to_arrays()
-    saved["dictionary"] = np.array([words.dictionary_fingerprint.__wrapped__()])
-    with pytest.warns(UserWarning, match="another rjieba dictionary"):
-        Featurizer.from_arrays(saved)
+def test_a_bigram_is_a_character_and_the_next_within_a_clause(featurizer):
+    featurizer.vector_words = words.WordIndex.build({"北京": 7, "京城": 8, "。北": 9})
+    ids = featurizer.ids(featurizer.read(["北京城。北", "京"]), ["bigram", "bigram_vector"])
+    assert ids["bigram_vector"].tolist() == [0, 7, 8, 0, 0, 0, 0, 0, 0]
+    assert ids["bigram"][4] == featurizer.ids(featurizer.read(["。"]), ["bigram"])["bigram"][1]

@@ -9,8 +9,8 @@ import torch
 from helpers import assert_same_answers, examples_of, fresh_nlp, network_of, teach
 from safetensors.torch import save_file
 
+from spacy_zh_attn_ner.errors import SetupError
 from spacy_zh_attn_ner.features.pretrained import (
-    VectorsError,
     load_char_vectors,
     load_word_vectors,
     reduce,
@@ -66,13 +66,13 @@ def test_word2vec_files_as_people_save_them(tmp_path, header, encoding, separato
 @pytest.mark.parametrize("row", ["京 1", "京 1 x", "京 1 nan"])
 def test_a_bad_word2vec_row_is_named(tmp_path, row):
     (path := tmp_path / "chars.vec").write_text(f"北 1 2\n{row}\n", encoding="utf-8")
-    with pytest.raises(VectorsError, match=r"chars\.vec.*line 2"):
+    with pytest.raises(SetupError, match=r"chars\.vec.*line 2"):
         load_char_vectors(str(path))
 
 
 def test_damaged_weights_are_named(encoder):
     (encoder / "model.safetensors").write_bytes(b"cut short")
-    with pytest.raises(VectorsError, match="encoder"):
+    with pytest.raises(SetupError, match="encoder"):
         load_char_vectors(str(encoder))
 
 
@@ -86,13 +86,13 @@ def test_names_are_fetched_from_the_hub(monkeypatch, encoder, pipeline):
 @pytest.mark.parametrize("load", [load_char_vectors, load_word_vectors])
 def test_a_failed_fetch_says_how_to_supply_vectors_or_go_without(monkeypatch, load):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
-    with pytest.raises(VectorsError, match=r"(?s)'absent'.*vectors PATH.*--paths\.vectors none"):
+    with pytest.raises(SetupError, match=r"(?s)'absent'.*vectors PATH.*--paths\.vectors none"):
         load("absent")
 
 
 def test_a_pipeline_without_vectors_is_refused(tmp_path):
     spacy.blank("zh").to_disk(tmp_path)
-    with pytest.raises(VectorsError, match="no table of word vectors"):
+    with pytest.raises(SetupError, match="no table of word vectors"):
         load_word_vectors(str(tmp_path))
 
 

@@ -79,6 +79,16 @@ def test_a_long_run_gets_less_weight_decay(configure):
     assert long == pytest.approx(short / 10)
 
 
+def test_a_long_run_takes_as_many_passes_in_larger_batches(configure):
+    def plan(long_run):
+        config = configure([("字" * 750, [])] * 16)
+        config["initialize"]["after_init"]["long_run"] = long_run
+        training = init_nlp(config).config["training"]
+        return training["max_steps"], training["batcher"]["size"]
+
+    assert [plan(3000), plan(250), plan(10)] == [(560, 750), (280, 1500), (140, 3000)]
+
+
 def test_the_corpus_may_be_named_without_paths_train(configure):
     config = configure().interpolate()
     config["paths"]["train"] = None

@@ -4,10 +4,15 @@ import numpy as np
 import pytest
 
 from spacy_zh_attn_ner import windows
+from spacy_zh_attn_ner.wrapper import MAX_PADDING
 
 
-def pieces(text, size=64):
-    return [text[window.start : window.end] for window in windows.split(text, size)]
+def split(text, size):
+    return list(windows.cover(windows.sentences(text), size))
+
+
+def pieces(text):
+    return [text[start:end] for start, end in windows.sentences(text)]
 
 
 def test_text_is_cut_at_sentence_ends_but_not_inside_a_title():
@@ -21,24 +26,24 @@ def test_every_character_is_answered_once_and_with_context(seed):
     size = rng.randrange(windows.MIN_WINDOW, 200)
     weights = [rng.choice([5, 50, 5000]), 1, 1, 1, 1]
     text = "".join(rng.choices("字。\n《》", weights, k=rng.randrange(1, 6000)))
-    found = list(windows.split(text, size))
+    found = split(text, size)
     for window in found:
         assert window.end - window.start <= size
         assert window.owned_start - window.start in (0, size // 8)
         assert window.end - window.owned_end in (0, size // 8)
 
     answers = np.zeros(len(text), int)
-    for positions, mask, owned in windows.bucket(found):
+    for positions, mask, owned in windows.bucket(found, MAX_PADDING):
         assert positions.size <= windows.BUCKET_SIZE
-        assert (~mask).sum() <= windows.MAX_PADDING
-        np.add.at(answers, positions[owned], 1)
+        assert (~mask).sum() <= MAX_PADDING
+        np.add.at(answers, positions.ravel()[owned], 1)
     assert answers.tolist() == [char != "\n" for char in text]
 
 
 def test_one_long_text_does_not_make_the_short_ones_pay():
     def cost(text):
-        return sum(b.positions.size for b in windows.bucket(list(windows.split(text, 192))))
+        return sum(b.positions.size for b in windows.bucket(split(text, 192), MAX_PADDING))
 
     short, long = "北京很大\n" * 999, "字" * 20_000
-    assert cost(short + long) <= cost(short) + cost(long) + windows.MAX_PADDING
+    assert cost(short + long) <= cost(short) + cost(long) + MAX_PADDING
     assert cost(long) < 1.4 * len(long)

@@ -4,6 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy
+import srsly
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
@@ -14,13 +15,18 @@ from spacy_zh_attn_ner.tokenizer import CharTokenizer
 
 def write(records: list[Record], target: Path) -> None:
     tokenizer = CharTokenizer(Vocab())
-    docs = DocBin(attrs=["ENT_IOB", "ENT_TYPE"], store_user_data=True)
+    docs = DocBin(attrs=["ENT_IOB", "ENT_TYPE"])
+    user_data: list[bytes | None] = []
     for record in records:
         doc = tokenizer(record.text)
-        doc.user_data[CORPUS_FORMAT_KEY] = CORPUS_FORMAT
         if record.mentions is not None:
             _annotate(doc, record.mentions, len(record.text))
         docs.add(doc)
+        # Unpacking user data costs 25 times the rest of a sentence, in every epoch. So only the
+        # first doc has some, and those that need it.
+        data = {CORPUS_FORMAT_KEY: CORPUS_FORMAT, **doc.user_data}
+        user_data.append(srsly.msgpack_dumps(data) if doc.user_data or not user_data else None)
+    docs.store_user_data, docs.user_data = True, user_data
     target.parent.mkdir(parents=True, exist_ok=True)
     # A rename within one folder is atomic: the file appears whole or not at all.
     with TemporaryDirectory(dir=target.parent) as folder:

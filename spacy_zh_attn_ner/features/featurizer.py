@@ -1,6 +1,5 @@
 """The vocabularies that turn a stream of characters into ids."""
 
-import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -17,13 +16,9 @@ from spacy_zh_attn_ner.features.folding import (
     to_codes,
 )
 from spacy_zh_attn_ner.features.pretrained import Vectors, reduce
-from spacy_zh_attn_ner.features.stream import N_GAPS, Stream
-from spacy_zh_attn_ner.features.words import (
-    N_PLACES,
-    PARTS_OF_SPEECH,
-    WordIndex,
-    dictionary_fingerprint,
-)
+from spacy_zh_attn_ner.features.segmenters import Segmenter
+from spacy_zh_attn_ner.features.stream import N_GAPS, SegmentedStream
+from spacy_zh_attn_ner.features.words import N_PLACES, PARTS_OF_SPEECH, WordIndex
 
 # The learned character table grows in steps, since each step resets its optimizer state.
 CHAR_BLOCK = 512
@@ -45,17 +40,18 @@ class CharIndex:
 
 
 class Featurizer:
-    def __init__(self, pairs: NDArray[np.int32], dictionary: int) -> None:
+    def __init__(self, segmenter: Segmenter, pairs: NDArray[np.int32]) -> None:
         self.folding_pairs = pairs
         self.folding = as_table(pairs)
-        self.dictionary = dictionary
+        self.segmenter = segmenter
         self.chars = CharIndex()
         self.vector_chars = CharIndex()
         self.vector_words = WordIndex(np.empty(0, np.int64), np.empty(0, np.int32))
 
     @classmethod
-    def blank(cls) -> "Featurizer":
-        return cls(folding_pairs(), dictionary_fingerprint())
+    def blank(cls, segmenter: Segmenter) -> "Featurizer":
+        segmenter.initialize()
+        return cls(segmenter, folding_pairs())
 
     @property
     def table_rows(self) -> dict[str, int]:
@@ -86,10 +82,10 @@ class Featurizer:
         if len(new):
             self.chars = CharIndex(np.concatenate([self.chars.codes, new.astype(np.int32)]))
 
-    def read(self, texts: Sequence[str]) -> Stream:
-        return Stream(texts, self.folding)
+    def read(self, texts: Sequence[str]) -> SegmentedStream:
+        return SegmentedStream(texts, self.folding, self.segmenter)
 
-    def ids(self, stream: Stream, names: Collection[str]) -> dict[str, Ints]:
+    def ids(self, stream: SegmentedStream, names: Collection[str]) -> dict[str, Ints]:
         """The named features of each position."""
         features = {
             "char": lambda: self.chars.find(stream.codes),
@@ -97,7 +93,11 @@ class Featurizer:
             "gap": lambda: stream.gaps,
             "place": lambda: stream.words.places()[stream.kept],
             "pos": lambda: stream.words.parts_of_speech()[stream.kept],
+            "word": lambda: stream.words.hashes()[stream.kept],
             "word_vector": lambda: stream.words.rows(self.vector_words)[stream.kept],
+            "bigram": stream.bigrams,
+            "bigram_vector": lambda: self.vector_words.find(stream.bigrams()),
+            "offset": lambda: stream.offsets,
         }
         return {name: features[name]() for name in names}
 
@@ -108,21 +108,16 @@ class Featurizer:
             "vector_chars": self.vector_chars.codes,
             "word_hashes": self.vector_words.hashes,
             "word_rows": self.vector_words.rows,
-            "dictionary": np.array([self.dictionary], dtype=np.int64),
+            **self.segmenter.to_arrays(),
         }
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Featurizer":
-        self = cls(arrays["folding"], int(arrays["dictionary"][0]))
+    def from_arrays(cls, segmenter: Segmenter, arrays: dict[str, np.ndarray]) -> "Featurizer":
+        segmenter.from_arrays(arrays)
+        self = cls(segmenter, arrays["folding"])
         self.chars = CharIndex(arrays["chars"])
         self.vector_chars = CharIndex(arrays["vector_chars"])
         self.vector_words = WordIndex(arrays["word_hashes"], arrays["word_rows"])
-        if self.dictionary != dictionary_fingerprint():
-            warnings.warn(
-                "This model was trained with another rjieba dictionary than the installed one, "
-                "so it will be less accurate. Install the rjieba it was trained with, or retrain.",
-                stacklevel=2,
-            )
         return self
 
     def _fold_keys(self, vectors: Vectors) -> dict[str, int]:

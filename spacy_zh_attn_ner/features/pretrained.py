@@ -12,6 +12,7 @@ from spacy.util import get_package_path, is_package
 from spacy.vocab import Vocab
 
 from spacy_zh_attn_ner.encoding import detect_encoding
+from spacy_zh_attn_ner.errors import SetupError
 
 _SNIFFED_BYTES = 2**20
 
@@ -21,10 +22,6 @@ class Vectors(NamedTuple):
     table: NDArray[np.float32]
 
 
-class VectorsError(ValueError):
-    """Vectors are missing or unusable. Not an OSError, which spaCy would reword."""
-
-
 def load_char_vectors(source: str) -> Vectors:
     """From a word2vec text file, or a Hugging Face encoder given by name or folder."""
     try:
@@ -32,7 +29,7 @@ def load_char_vectors(source: str) -> Vectors:
         if not any(len(key) == 1 for key in vectors.rows):
             raise ValueError("none of its keys is a single character")
     except (OSError, ValueError, SafetensorError) as error:
-        raise VectorsError(
+        raise SetupError(
             f"Cannot read character vectors from '{source}': {error}\n"
             "Supply them with --paths.char_vectors PATH (a Hugging Face encoder's folder or a "
             "word2vec text file), or go without any pretrained vectors: --paths.vectors none.\n"
@@ -49,7 +46,7 @@ def load_word_vectors(source: str) -> Vectors:
         if not rows:
             raise ValueError("the pipeline has no table of word vectors")
     except (OSError, ValueError) as error:
-        raise VectorsError(
+        raise SetupError(
             f"Cannot read word vectors from '{source}': {error}\n"
             "Install them (python -m spacy download zh_core_web_md), name a pipeline's folder "
             "with --paths.vectors PATH, or go without and lose accuracy: --paths.vectors none.\n"

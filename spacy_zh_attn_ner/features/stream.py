@@ -1,12 +1,12 @@
 """A batch of texts as the one chain of characters that the network and the CRF read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from spacy_zh_attn_ner.arrays import Ints, Mask
 from spacy_zh_attn_ner.features.folding import INVISIBLE, NEWLINE, SPACE, Codes, to_codes, to_text
-from spacy_zh_attn_ner.features.words import segment
+from spacy_zh_attn_ner.features.words import Words, hash_words
 
 NO_GAP, GAP, LATIN_GAP = range(3)
 N_GAPS = 3
@@ -23,9 +23,10 @@ class Stream:
     def __init__(self, texts: Sequence[str], folding: Codes) -> None:
         folded = folding[to_codes("\n".join(["", *texts, ""]))]
         visible = np.flatnonzero(folded != INVISIBLE)
-        self.words = segment(folded[visible])
-        #: Each position's index among the characters of `words`.
-        self.kept = np.flatnonzero(self.words.codes != SPACE)
+        #: The characters with their spaces, as a segmenter reads them.
+        self.spaced = folded[visible]
+        #: Each position's index in `spaced`.
+        self.kept = np.flatnonzero(self.spaced != SPACE)
         #: Each position's offset in the joined texts.
         self.offsets = visible[self.kept]
         #: Each text's offset in the joined texts, and then their whole length.
@@ -47,18 +48,37 @@ class Stream:
         first, stop = self.offsets.searchsorted((shift + start, shift + end))
         return int(first), int(stop)
 
+    def bigrams(self) -> Ints:
+        """A hash of each character and the next. After punctuation, that would be a new clause."""
+        following = np.where(_is_letter(self.codes), np.roll(self.codes, -1), NEWLINE)
+        return hash_words(np.column_stack([self.codes, following]).ravel(), np.full(len(self), 2))
+
+    def _gap_kinds(self) -> Ints:
+        """What a gap before each position would count as. Beside punctuation it says nothing."""
+        latin, letter = _is_latin(self.codes), _is_letter(self.codes)
+        return np.select(
+            [latin & np.roll(latin, 1), letter & np.roll(letter, 1)], [LATIN_GAP, GAP], NO_GAP
+        )
+
+
+class SegmentedStream(Stream):
+    def __init__(
+        self, texts: Sequence[str], folding: Codes, segment: Callable[[Codes], Words]
+    ) -> None:
+        super().__init__(texts, folding)
+        self.words = segment(self.spaced)
+
     def add_gaps(self, wanted: Mask) -> None:
         """Pretend that a space was typed before the wanted positions that start a word."""
         self.gaps[wanted & self.words.starts()[self.kept] & (self._gap_kinds() == GAP)] = GAP
 
-    def _gap_kinds(self) -> Ints:
-        """What a gap before each position would count as. Beside punctuation it says nothing."""
-        codes = self.codes
-        latin = _between(codes, "a", "z") | _between(codes, "0", "9")
-        letter = latin | _between(codes, "\u3400", "\u9fff")
-        return np.select(
-            [latin & np.roll(latin, 1), letter & np.roll(letter, 1)], [LATIN_GAP, GAP], NO_GAP
-        )
+
+def _is_latin(codes: Codes) -> Mask:
+    return _between(codes, "a", "z") | _between(codes, "0", "9")
+
+
+def _is_letter(codes: Codes) -> Mask:
+    return _is_latin(codes) | _between(codes, "\u3400", "\u9fff")
 
 
 def _between(codes: Codes, low: str, high: str) -> Mask:

@@ -1,52 +1,65 @@
-"""Self-attention, and the two ways in which a gate lets it in."""
+"""Self-attention, and the ways in which it joins its input."""
 
 import torch
 from torch import Tensor, nn
 
+from spacy_zh_attn_ner.nn.gates import mix
+from spacy_zh_attn_ner.nn.layers import Dropout, Layer
 
-class SelfAttention(nn.Module):
+
+class SelfAttention(Layer):
     """Multi-head scaled dot-product attention, with no projection after the heads."""
 
-    def __init__(self, width: int, attention_width: int, heads: int) -> None:
-        super().__init__()
-        if heads < 1 or attention_width % heads:
-            raise ValueError(
-                f"heads must divide the attention width {attention_width}: got {heads}"
-            )
+    def __init__(self, input_width: int, width: int, heads: int) -> None:
+        super().__init__(width)
+        if heads < 1 or width % heads:
+            raise ValueError(f"heads must divide the attention width {width}: got {heads}")
         self.heads = heads
-        self.project = nn.Linear(width, 3 * attention_width)
+        self.project = nn.Linear(input_width, 3 * width)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        """x: (batch, length, width), mask: (batch, length)"""
         by_head = self.project(x).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         query, key, value = by_head
         y = nn.functional.scaled_dot_product_attention(query, key, value, mask[:, None, None, :])
         return y.transpose(1, 2).flatten(2)
 
 
-class GatedAttention(nn.Module):
+class GatedAttention(Layer):
     """z = g·h + (1 − g)·attention(h), with g = σ(Wh + b)."""
 
     def __init__(self, width: int, heads: int) -> None:
-        super().__init__()
-        self.width = width
+        super().__init__(width)
         self.attend = SelfAttention(width, width, heads)
         self.gate = nn.Linear(width, width)
 
     def forward(self, h: Tensor, mask: Tensor) -> Tensor:
-        """h: (batch, length, width), mask: (batch, length)"""
-        return torch.lerp(self.attend(h, mask), h, self.gate(h).sigmoid())
+        return mix(self.gate(h), h, self.attend(h, mask))
 
 
-class NarrowGatedAttention(nn.Module):
+class NarrowGatedAttention(Layer):
     """z = [h; g·attention(h)], where the attention and its gate are far narrower than h."""
 
-    def __init__(self, width: int, attention_width: int, heads: int) -> None:
-        super().__init__()
-        self.width = width + attention_width
-        self.attend = SelfAttention(width, attention_width, heads)
-        self.gate = nn.Linear(width, attention_width)
+    def __init__(self, input_width: int, attention_width: int, heads: int) -> None:
+        super().__init__(input_width + attention_width)
+        self.attend = SelfAttention(input_width, attention_width, heads)
+        self.gate = nn.Linear(input_width, attention_width)
 
     def forward(self, h: Tensor, mask: Tensor) -> Tensor:
-        """h: (batch, length, width), mask: (batch, length)"""
         return torch.cat([h, self.gate(h).sigmoid() * self.attend(h, mask)], dim=-1)
+
+
+class TransformerBlock(Layer):
+    """Any attention, then a feed-forward layer; each is added to its input and normalised."""
+
+    def __init__(self, attend: Layer, dropout: float) -> None:
+        super().__init__(attend.width)
+        self.attend = attend
+        self.dropout = Dropout(dropout)
+        self.widen = nn.Linear(self.width, 2 * self.width)
+        self.narrow = nn.Linear(2 * self.width, self.width)
+        self.attended_norm = nn.LayerNorm(self.width)
+        self.output_norm = nn.LayerNorm(self.width)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        x = self.attended_norm(x + self.dropout(self.attend(x, mask)))
+        return self.output_norm(x + self.dropout(self.narrow(self.widen(x).relu())))

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from spacy_zh_attn_ner.arrays import Floats, Ints, Mask
+from spacy_zh_attn_ner.nn import scan
 from spacy_zh_attn_ner.nn.lattice import Moves, sweep, viterbi
 
 
@@ -84,8 +85,14 @@ class Chain:
         return before, scales, after[::-1] + np.cumsum(scales - back_scales[::-1])[:, None]
 
 
-def negative_log_likelihood(everything: Chain, gold: Chain) -> tuple[float, tuple[Tensor, Tensor]]:
-    """The loss of the paths in `gold`, and its gradients by the emissions and the transitions."""
-    expected, observed = everything.expectations(), gold.expectations()
+def negative_log_likelihood(
+    emissions: Tensor, transitions: Tensor, possible: Mask, right: Mask
+) -> tuple[float | Tensor, tuple[Tensor, Tensor]]:
+    """The loss of the `right` paths, and its gradients by the emissions and the transitions."""
+    if emissions.device.type != "cpu":
+        return scan.negative_log_likelihood(emissions, transitions, possible, right)
+    expected, observed = (
+        Chain(emissions, transitions, allowed).expectations() for allowed in (possible, right)
+    )
     gradients = expected.tags - observed.tags, expected.moves - observed.moves
     return expected.log_partition - observed.log_partition, gradients

@@ -1,11 +1,19 @@
 import spacy
+import torch
+from thinc.compat import has_cupy
 
 from spacy_zh_attn_ner.cli.errors import fail
 
 
 def use_device(gpu_id: int) -> None:
-    if gpu_id >= 0:
-        try:
-            spacy.require_gpu(gpu_id)
-        except ValueError as error:
-            fail(f"{error}. A GPU needs CuPy and a CUDA build of torch; -1 trains on the CPU.")
+    if gpu_id < 0:
+        return
+    advice = "Set --vars.gpu_id -1 to use the CPU."
+    if not torch.backends.cuda.is_built():
+        fail(f"A GPU needs a CUDA build of torch, and {torch.__version__} is not one. {advice}")
+    if gpu_id >= (count := torch.cuda.device_count()):
+        fail(f"There is no GPU {gpu_id}: this machine has {count}, numbered from 0. {advice}")
+    if not has_cupy:
+        package = f"cupy-cuda{str(torch.version.cuda).split('.')[0]}x"
+        fail(f"spaCy needs CuPy to use a GPU: pip install {package}. {advice}")
+    spacy.require_gpu(gpu_id)

@@ -8,7 +8,7 @@ from spacy.cli.train import train
 from spacy_zh_attn_ner.cli.errors import reporting
 from spacy_zh_attn_ner.cli.project.device import use_device
 from spacy_zh_attn_ner.cli.project.table import converted_path, look_up
-from spacy_zh_attn_ner.features.pretrained import VectorsError
+from spacy_zh_attn_ner.errors import SetupError
 
 
 def fit(
@@ -30,7 +30,7 @@ def fit(
         settings["paths.vectors"] = chosen
     settings |= parse_config_overrides(_as_options(overrides or []))
     use_device(gpu_id)
-    with reporting(VectorsError):
+    with reporting(SetupError):
         train(config, output, use_gpu=gpu_id, overrides=settings)
 
 

@@ -1,0 +1,75 @@
+"""What `accuracy.py` trains, and the published figure to set beside each result."""
+
+from typing import NamedTuple
+
+PEER = "ner"
+MODEL = "components.zh_attn_ner.model"
+CORPORA = {
+    "weibo": "Weibo",
+    "resume": "Resume",
+    "msra": "MSRA",
+    "peoples_daily": "People's Daily",
+    "literature": "Literature",
+    "cluener": "CLUENER",
+}
+
+
+class Row(NamedTuple):
+    corpus: str
+    config: str
+    variant: str = ""
+    overrides: tuple[str, ...] = ()
+    seeds: int = 1
+    published: str = ""
+    needs_gpu: bool = False
+
+    @property
+    def key(self) -> str:
+        return "-".join(filter(None, [self.corpus, self.config, self.variant.replace(" ", "_")]))
+
+
+NO_ATTENTION = (f"{MODEL}.encoder.heads=0",)
+NO_POSITION = (*NO_ATTENTION, f"{MODEL}.embed.place_width=0")
+PKUSEG = (f'{MODEL}.segmenter={{{{"@misc":"zh_attn_ner.Pkuseg.v1","model":"{{pkuseg}}"}}}}',)
+CHARS_ALONE = (f"{MODEL}.encoder.words=false",)
+WORDS_ALONE = (f"{MODEL}.encoder.chars=false",)
+
+ROWS = [
+    Row("weibo", PEER, seeds=3),
+    Row("weibo", "default", seeds=3),
+    Row("weibo", "accurate", seeds=3, published="63.42 (FLAT)"),
+    Row("weibo", "bert", seeds=3, published="72.77 (AdaSeq)"),
+    Row("weibo", "self_attn", seeds=3, published="58.76; 56.10 / 61.62"),
+    Row("weibo", "self_attn", "no attention", NO_ATTENTION, 3, "54.95; 52.57 / 57.38"),
+    Row("weibo", "self_attn", "no attention or position", NO_POSITION, 3, "49.86; 44.44 / 55.34"),
+    Row("weibo", "mfpn", seeds=3),
+    Row("weibo", "mfpn", "with pkuseg", PKUSEG, seeds=3),
+    Row("weibo", "tener", seeds=3, published="58.17"),
+    Row("weibo", "c_ada", seeds=3),
+    Row("resume", PEER, seeds=3),
+    Row("resume", "default", seeds=3),
+    Row("resume", "accurate", published="95.53 (SoftLexicon)"),
+    Row("resume", "bert", published="96.87 (AdaSeq)"),
+    Row("resume", "mfpn"),
+    Row("resume", "mfpn", "characters alone", CHARS_ALONE),
+    Row("resume", "mfpn", "words alone", WORDS_ALONE),
+    Row("resume", "tener", published="95.00"),
+    Row("resume", "c_ada"),
+    Row("msra", "default"),
+    Row("msra", "accurate", published="94.35 (FLAT)"),
+    Row("msra", "bert", published="96.69 (AdaSeq)", needs_gpu=True),
+    Row("msra", "mfpn", needs_gpu=True),
+    Row("msra", "tener", published="92.74", needs_gpu=True),
+    Row("msra", "c_ada", needs_gpu=True),
+    Row("peoples_daily", "default"),
+    Row("peoples_daily", "accurate"),
+    Row("peoples_daily", "mfpn", published="92.93"),
+    Row("peoples_daily", "mfpn", "characters alone", CHARS_ALONE, needs_gpu=True),
+    Row("peoples_daily", "mfpn", "words alone", WORDS_ALONE, needs_gpu=True),
+    Row("literature", "accurate"),
+    Row("literature", "mfpn", published="74.54"),
+    Row("literature", "mfpn", "characters alone", CHARS_ALONE, needs_gpu=True),
+    Row("literature", "mfpn", "words alone", WORDS_ALONE, needs_gpu=True),
+    Row("cluener", "default"),
+    Row("cluener", "accurate", published="70.00 (BiLSTM-CRF)"),
+]

@@ -1,0 +1,15 @@
+"""Errors that are the user's to mend."""
+
+from importlib.util import find_spec
+
+
+class SetupError(ValueError):
+    """Vectors, a pretrained model or an extra cannot be had. spaCy would reword an OSError."""
+
+
+def require_extra(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise SetupError(
+            f"This model needs {module.replace('_', '-')}, which is not installed. In a checkout "
+            f'of spacy-zh-attn-ner, run: pip install -e ".[{extra}]"'
+        )

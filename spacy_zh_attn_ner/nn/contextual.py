@@ -1,0 +1,47 @@
+"""A pretrained Hugging Face encoder that gives a narrow vector for each character."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+# Past this many pieces, training recomputes each bucket's activations instead of keeping them.
+KEPT_PIECES = 2048
+
+_LAYER_NUMBER = re.compile(r"\.(\d+)\.")
+
+
+class ContextualEncoder(nn.Module):
+    """The embedding tables and the lowest `frozen_layers` layers stay as they were pretrained."""
+
+    def __init__(self, encoder: nn.Module, hidden: int, width: int, frozen_layers: int) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.project = nn.Linear(hidden, width)
+        for name, weight in encoder.named_parameters():
+            layer = _LAYER_NUMBER.search(f".{name}")
+            is_low = layer is not None and int(layer[1]) < frozen_layers
+            weight.requires_grad = not (is_low or "embeddings" in name or "pooler" in name)
+
+    def forward(
+        self, buckets: Iterable[tuple[Tensor, Tensor, Tensor, Tensor]], n_pieces: int, rows: Tensor
+    ) -> Tensor:
+        """Read each bucket of windows, and stitch the vectors together.
+
+        buckets: ids and mask, each (batch, length); the flat indices of the owned cells, and
+            the piece that each answers for
+        rows: (offset,), each character's piece, or `n_pieces` if it has none
+        Returns: (offset, width)
+        """
+        read = self._read
+        if self.training and n_pieces > KEPT_PIECES:
+            read = partial(checkpoint, self._read, use_reentrant=False)
+        vectors = self.project.weight.new_zeros(n_pieces + 1, self.project.out_features)
+        for ids, mask, owned, pieces in buckets:
+            vectors[pieces] = read(ids, mask).flatten(0, 1)[owned].float()
+        return nn.functional.embedding(rows, vectors)
+
+    def _read(self, ids: Tensor, mask: Tensor) -> Tensor:
+        return self.project(self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state)

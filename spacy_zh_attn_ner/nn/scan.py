@@ -1,0 +1,38 @@
+"""The CRF's loss for an accelerator: log-depth matrix products, with no trip to the host.
+
+It costs tags³ a position, so a CPU takes the sparse recursion in `lattice` instead.
+"""
+
+import torch
+from torch import Tensor
+
+from spacy_zh_attn_ner.arrays import Mask
+
+
+def negative_log_likelihood(
+    emissions: Tensor, transitions: Tensor, possible: Mask, right: Mask
+) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+    """As `crf.negative_log_likelihood`."""
+    inputs = [scores.detach().double().requires_grad_() for scores in (emissions, transitions)]
+    everything, gold = (
+        _log_partition(inputs[0], inputs[1], torch.as_tensor(allowed, device=emissions.device))
+        for allowed in (possible, right)
+    )
+    loss = everything - gold
+    by_emissions, by_transitions = torch.autograd.grad(loss, inputs)
+    return loss.detach(), (by_emissions, by_transitions)
+
+
+def _log_partition(emissions: Tensor, transitions: Tensor, allowed: Tensor) -> Tensor:
+    """emissions, allowed: (position, tag), transitions: (from, to)"""
+    scores = emissions.masked_fill(~allowed, -torch.inf)
+    tops = scores.detach().amax(dim=1, keepdim=True)
+    weights = (scores - tops).exp()
+    # (step, from, to): the weight of all ways through a stretch. The stretches merge in pairs.
+    steps = allowed[:-1, :, None] * transitions.exp() * weights[1:, None, :]
+    log_scale = tops.sum()
+    while len(steps) > 1:
+        steps = torch.cat([steps[:-1:2] @ steps[1::2], steps[len(steps) // 2 * 2 :]])
+        scales = steps.detach().amax(dim=(1, 2), keepdim=True)
+        steps, log_scale = steps / scales, log_scale + scales.log().sum()
+    return log_scale + (weights[0, 0] * steps[0, 0, 0]).log()

@@ -1,0 +1,118 @@
+"""thinc's PyTorchShim, mended: threads, workers, rates, averages and mixed precision."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import torch
+from thinc.api import ArgsKwargs, Optimizer, PyTorchShim
+from thinc.util import get_torch_default_device, torch2xp, xp2torch
+from torch import Tensor, nn
+
+MODEL_FORMAT = 1
+
+
+class LazyShim(PyTorchShim):
+    """Holds a module that `initialize` or loading builds, since its sizes come from data."""
+
+    def __init__(self) -> None:
+        super().__init__(None)
+        self._home_process = os.getpid()
+
+    @property
+    def is_built(self) -> bool:
+        return self._model is not None
+
+    def adopt(self, module: nn.Module) -> None:
+        # It rests in eval mode, so no thread can switch dropout on under another.
+        self._model = module.to(get_torch_default_device()).eval()
+
+    def rate_of(self, name: str) -> float:
+        """A parameter's learning rate, as a multiple of the optimizer's."""
+        raise NotImplementedError
+
+    def wants_bfloat16(self) -> bool:
+        raise NotImplementedError
+
+    def predict(self, inputs: ArgsKwargs) -> Any:
+        """Always in full precision, or an answer would depend on its batch."""
+        if os.getpid() != self._home_process:
+            # A worker of `n_process`: torch's thread pool does not survive a fork.
+            torch.set_num_threads(1)
+        with torch.no_grad():
+            return self._model(*inputs.args)
+
+    def begin_update(self, inputs: ArgsKwargs) -> tuple[Any, Callable[[ArgsKwargs], None]]:
+        mixed = self.wants_bfloat16() and has_bfloat16(self.device)
+        precision = torch.autocast(self.device.type, torch.bfloat16) if mixed else nullcontext()
+        with self._training(), precision:
+            outputs = self._model(*inputs.args)
+
+        def backprop(gradients: ArgsKwargs) -> None:
+            with self._training():  # What is recomputed needs its dropout again.
+                torch.autograd.backward(*gradients.args, **gradients.kwargs)
+
+        return outputs, backprop
+
+    def finish_update(self, optimizer: Optimizer) -> None:
+        for name, weight in self._model.named_parameters():
+            if weight.grad is not None:
+                arrays: Any = torch2xp(weight.data), torch2xp(weight.grad)
+                updated, _ = optimizer(
+                    self._key(name, weight), *arrays, lr_scale=self.rate_of(name)
+                )
+                _overwrite(weight, xp2torch(updated))
+                weight.grad = None
+
+    @contextmanager
+    def use_params(self, params: Mapping[Any, Any]) -> Iterator[None]:
+        """Swap in the optimizer's averages, which thinc's shim looks for under the wrong keys."""
+        originals = []
+        for name, weight in self._model.named_parameters() if self.is_built else ():
+            if (average := params.get(self._key(name, weight))) is not None:
+                originals.append((weight, weight.data.clone()))
+                _overwrite(weight, xp2torch(average))
+        try:
+            yield
+        finally:
+            for weight, original in originals:
+                _overwrite(weight, original)
+
+    @contextmanager
+    def _training(self) -> Iterator[None]:
+        self._model.train()
+        try:
+            yield
+        finally:
+            self._model.eval()
+
+    def _key(self, name: str, weight: Tensor) -> tuple[int, str]:
+        # The shape is part of the key, so a grown tensor gets fresh optimizer state.
+        return self.id, f"{name}{tuple(weight.shape)}"
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware computes in it. Emulated, it is slower than full precision."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
+    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+def check_format(what: str, version: int) -> None:
+    if version > MODEL_FORMAT:
+        raise ValueError(
+            f"{what} was saved in format {version}, and this spacy-zh-attn-ner reads formats up "
+            f"to {MODEL_FORMAT}. Upgrade the package."
+        )
+
+
+def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
+
+
+def _overwrite(weight: Tensor, values: Tensor) -> None:
+    # In place: cuDNN wants an LSTM's weights to stay in the one block that it laid out.
+    if values.data_ptr() != weight.data_ptr():
+        weight.data.copy_(values)

@@ -1,0 +1,1 @@
+"""A Hugging Face encoder in spacy-transformers' `transformer` pipe. It needs that extra."""

@@ -1,0 +1,83 @@
+"""Texts to an encoder's word pieces, and back to characters."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from spacy_zh_attn_ner import windows
+from spacy_zh_attn_ner.arrays import Ints, Mask
+from spacy_zh_attn_ner.features.folding import SPACE, as_table, to_text
+from spacy_zh_attn_ner.features.stream import LATIN_GAP, Stream
+
+
+class Pieces(NamedTuple):
+    ids: Ints
+    #: Where each sentence starts and ends among the pieces.
+    sentences: list[tuple[int, int]]
+    #: The piece of each offset of the stream's joined texts, or `len(ids)` if it has none.
+    rows: Ints
+
+
+class PieceBucket(NamedTuple):
+    ids: Ints  # (batch, length), with the special pieces
+    mask: Mask  # (batch, length)
+    owned: Ints  # flat indices
+    pieces: Ints  # what each owned cell answers for
+
+
+class Piecer:
+    """Tokenizes the folded text without its blanks, as the tagger reads it."""
+
+    def __init__(self, tokenizer_json: str, folding_pairs: NDArray[np.int32]) -> None:
+        self.tokenizer_json, self.folding_pairs = tokenizer_json, folding_pairs
+        self.folding = as_table(folding_pairs)
+        self.tokenizer = Tokenizer.from_str(tokenizer_json)
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
+        self.tokenizer.encode_special_tokens = True  # A user's "<s>" is text.
+        framed = self.tokenizer.encode("a")
+        inner = np.flatnonzero(np.logical_not(framed.special_tokens_mask))
+        self.opening, self.closing = framed.ids[: inner[0]], framed.ids[inner[-1] + 1 :]
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return Piecer, (self.tokenizer_json, self.folding_pairs)
+
+    def read(self, texts: Sequence[str]) -> Pieces:
+        stream = Stream(texts, self.folding)
+        # Only a space between Latin words tells the tokenizer anything.
+        spaces = np.flatnonzero(stream.gaps == LATIN_GAP)
+        text = to_text(np.insert(stream.codes, spaces, SPACE))
+        ids: list[int] = []
+        sentences = []
+        piece_at = np.full(len(text), -1)
+        for start, end in windows.sentences(text):
+            encoding = self.tokenizer.encode(text[start:end], add_special_tokens=False)
+            # Where several pieces spell one character, the last has seen all of it.
+            for piece, (first, stop) in enumerate(encoding.offsets, start=len(ids)):
+                piece_at[start + first : start + stop] = piece
+            if encoding.ids:
+                sentences.append((len(ids), len(ids) + len(encoding)))
+                ids += encoding.ids
+        rows = np.full(stream.text_starts[-1], -1)
+        rows[stream.offsets] = np.delete(piece_at, spaces + np.arange(len(spaces)))
+        return Pieces(np.array(ids, dtype=np.int64), sentences, rows % (len(ids) + 1))
+
+    def bucket(self, pieces: Pieces, size: int, max_padding: int | None) -> Iterator[PieceBucket]:
+        """Windows of at most `size` pieces, counting the special ones around each."""
+        before, after = len(self.opening), len(self.closing)
+        found = windows.cover(pieces.sentences, size - before - after)
+        for positions, mask, owned in windows.bucket(found, max_padding):
+            ends = before + mask.sum(axis=1, keepdims=True)
+            ids = np.pad(pieces.ids[positions], ((0, 0), (before, after)))
+            ids[:, :before] = self.opening
+            np.put_along_axis(ids, ends + np.arange(after), self.closing, axis=1)
+            row = owned // mask.shape[1]
+            yield PieceBucket(
+                ids,
+                np.arange(ids.shape[1]) < ends + after,
+                owned + before + row * (before + after),
+                positions.ravel()[owned],
+            )

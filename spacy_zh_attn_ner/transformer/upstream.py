@@ -1,0 +1,145 @@
+"""The model of the `transformer` pipe.
+
+The stock one reads a whole doc in one pass, aligns pieces to tokens and not to characters, and
+switches dropout on under other threads.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+from spacy.tokens import Doc
+from thinc.api import ArgsKwargs, Model, PyTorchWrapper_v3
+from thinc.util import torch2xp, xp2torch
+from torch import Tensor
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+
+from spacy_zh_attn_ner.errors import SetupError
+from spacy_zh_attn_ner.features.folding import folding_pairs
+from spacy_zh_attn_ner.nn.contextual import ContextualEncoder
+from spacy_zh_attn_ner.shim import MODEL_FORMAT, LazyShim, check_format, under
+from spacy_zh_attn_ner.transformer.exchange import CharacterBatch
+from spacy_zh_attn_ner.transformer.pieces import Piecer
+
+# On a CPU, one more pass of the encoder costs about as much as this many pieces of padding.
+MAX_PADDING = 40
+# RoBERTa's positions start at 2.
+RESERVED_POSITIONS = 2
+
+
+@dataclass(frozen=True)
+class UpstreamSpec:
+    name: str
+    width: int
+    window: int
+    frozen_layers: int
+    rate: float
+    mixed_precision: bool
+
+
+class UpstreamShim(LazyShim):
+    def __init__(self, spec: UpstreamSpec) -> None:
+        super().__init__()
+        self.spec = spec
+
+    def rate_of(self, name: str) -> float:
+        return self.spec.rate if name.startswith("encoder.") else 1.0
+
+    def wants_bfloat16(self) -> bool:
+        return self.spec.mixed_precision
+
+    def initialize(self) -> None:
+        name = self.spec.name
+        try:
+            tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
+            encoder = AutoModel.from_pretrained(name, dtype=torch.float32)
+        except (OSError, ValueError, SafetensorError) as error:
+            raise SetupError(
+                f"Cannot read the encoder '{name}': {error}\n"
+                "Name a Hugging Face encoder or its folder with --paths.encoder PATH.\n"
+                'In the project: --vars.overrides "paths.encoder=PATH".'
+            ) from None
+        self._build(encoder, Piecer(tokenizer.to_str(), folding_pairs()))
+
+    def to_bytes(self) -> bytes:
+        tensors = {}
+        if self.is_built:
+            # Cloned, since some encoders share a tensor between layers.
+            weights = self._model.state_dict().items()
+            tensors = {f"network.{name}": t.cpu().clone().contiguous() for name, t in weights}
+            tensors["format_version"] = torch.tensor(MODEL_FORMAT)
+            tensors["config"] = _from_text(self._model.encoder.config.to_json_string(False))
+            tensors["tokenizer"] = _from_text(self.piecer.tokenizer_json)
+            tensors["folding"] = torch.tensor(self.piecer.folding_pairs)
+        return safetensors.torch.save(tensors)
+
+    def from_bytes(self, data: bytes) -> "UpstreamShim":
+        if tensors := safetensors.torch.load(data):
+            check_format("The transformer", int(tensors["format_version"]))
+            config = AutoConfig.for_model(**json.loads(_to_text(tensors["config"])))
+            piecer = Piecer(_to_text(tensors["tokenizer"]), tensors["folding"].numpy())
+            self._build(AutoModel.from_config(config, dtype=torch.float32), piecer)
+            self._model.load_state_dict(under("network.", tensors))
+        return self
+
+    def _build(self, encoder: PreTrainedModel, piecer: Piecer) -> None:
+        spec, config = self.spec, encoder.config
+        # However shallow the encoder, its top half learns.
+        frozen_layers = min(spec.frozen_layers, config.num_hidden_layers // 2)
+        self.adopt(ContextualEncoder(encoder, config.hidden_size, spec.width, frozen_layers))
+        self.piecer = piecer
+        # Not the tokenizer's `model_max_length`, which many checkpoints leave at 1e30.
+        positions = getattr(config, "max_position_embeddings", spec.window + RESERVED_POSITIONS)
+        self.window = min(spec.window, positions - RESERVED_POSITIONS)
+
+
+def wrap(spec: UpstreamSpec) -> Model[Sequence[Doc], CharacterBatch]:
+    wrapper = PyTorchWrapper_v3(cast(ContextualEncoder, None), _convert_inputs, _convert_outputs)
+    wrapper.shims[0] = UpstreamShim(spec)
+    return Model("transformer", _forward, init=_init, layers=[wrapper], dims={"nO": spec.width})
+
+
+def _init(model: Model, X: Any = None, Y: Any = None) -> None:
+    cast(UpstreamShim, model.layers[0].shims[0]).initialize()
+
+
+def _forward(model: Model, docs: Sequence[Doc], is_train: bool) -> tuple[CharacterBatch, Callable]:
+    vectors, backprop = model.layers[0]([doc.text for doc in docs], is_train)
+    return CharacterBatch(docs, vectors), backprop
+
+
+def _convert_inputs(model: Model, texts: list[str], is_train: bool) -> tuple[ArgsKwargs, Callable]:
+    shim = cast(UpstreamShim, model.shims[0])
+    if not shim.is_built:
+        raise ValueError("The transformer is not built. Call `nlp.initialize()` first.")
+    device, pieces = shim.device, shim.piecer.read(texts)
+    buckets = shim.piecer.bucket(pieces, shim.window, MAX_PADDING if device.type == "cpu" else None)
+    inputs = (
+        ([torch.as_tensor(array, device=device) for array in bucket] for bucket in buckets),
+        len(pieces.ids),
+        torch.as_tensor(pieces.rows, device=device),
+    )
+    return ArgsKwargs(inputs, {}), lambda _: None
+
+
+def _convert_outputs(model: Model, texts_and_vectors: Any, is_train: bool) -> tuple[Any, Callable]:
+    _, vectors = texts_and_vectors
+
+    def to_backward_args(gradient: Any) -> ArgsKwargs:
+        # Texts with no piece at all leave nothing to differentiate.
+        outputs = [vectors] if vectors.requires_grad else []
+        return ArgsKwargs((outputs,), {"grad_tensors": [xp2torch(gradient)] * len(outputs)})
+
+    return torch2xp(vectors.detach()), to_backward_args
+
+
+def _from_text(text: str) -> Tensor:
+    return torch.frombuffer(bytearray(text.encode()), dtype=torch.uint8)
+
+
+def _to_text(data: Tensor) -> str:
+    return data.numpy().tobytes().decode()

@@ -1,0 +1,129 @@
+"""What every model promises."""
+
+import json
+
+import pytest
+import spacy
+import torch
+from helpers import (
+    ROOT,
+    TINY_CORPUS,
+    assert_same_answers,
+    examples_of,
+    names,
+    network_of,
+    python,
+    spans,
+    teach,
+)
+from models import ENCODER, MODELS, build
+from spacy.util import load_config
+
+from spacy_zh_attn_ner import shim
+from spacy_zh_attn_ner.factory import DEFAULT_MODEL
+from spacy_zh_attn_ner.wrapper import TaggerShim
+
+TEXTS = [text for text, _ in TINY_CORPUS]
+every_model = pytest.mark.parametrize("name", MODELS)
+
+
+@pytest.fixture(scope="module")
+def trained(tiny_encoder):
+    built = {name: build(name, tiny_encoder) for name in MODELS}
+    return {name: teach(nlp, examples_of(nlp), 60) for name, nlp in built.items()}
+
+
+def parameters_of(nlp):
+    nodes = (
+        node for _, pipe in nlp.pipeline if hasattr(pipe, "model") for node in pipe.model.walk()
+    )
+    modules = (each._model for node in nodes for each in node.shims)
+    return {n: p for module in modules for n, p in module.named_parameters() if p.requires_grad}
+
+
+@every_model
+def test_padding_changes_nothing(trained, name):
+    network = network_of(trained[name])
+    x = torch.randn(3, 9, sum(network.embed.parts.values()))
+    lengths = [9, 4, 1]
+    together = network.encoder(x, torch.arange(9) < torch.tensor(lengths)[:, None])
+    assert together.shape == (3, 9, network.encoder.width)
+    for row, length in enumerate(lengths):
+        alone = network.encoder(x[row : row + 1, :length], torch.ones(1, length, dtype=torch.bool))
+        torch.testing.assert_close(together[row, :length], alone[0], atol=1e-4, rtol=1e-4)
+
+
+@every_model
+def test_neighbours_change_nothing(trained, name):
+    texts = ["", *TEXTS, "😀", "王芳去北京" * 100, "李雷 iPhone Pro", ""]
+    assert_same_answers(trained[name].pipe(texts), map(trained[name], texts))
+
+
+@every_model
+def test_a_blank_before_a_name_does_not_hide_it(trained, name):
+    for blank in (" ", "\u3000", "😀", "\ufeff"):
+        doc = trained[name](f"{blank}李雷去{blank}上海")
+        assert names(doc) == [("李雷", "PER"), ("上海", "LOC")]
+
+
+@every_model
+@pytest.mark.parametrize("mixed_precision", [False, True])
+def test_every_parameter_gets_a_gradient(tiny_encoder, monkeypatch, name, mixed_precision):
+    monkeypatch.setattr(shim, "has_bfloat16", lambda device: mixed_precision)
+    monkeypatch.setattr(TaggerShim, "wants_bfloat16", lambda self: True)
+    nlp = build(name, tiny_encoder)
+    nlp.update(examples_of(nlp, [*TINY_CORPUS, ("你 好", []), ("", [])]), sgd=False)
+    gradients = {name: weight.grad for name, weight in parameters_of(nlp).items()}
+    assert [name for name, g in gradients.items() if not (g.any() and g.isfinite().all())] == []
+
+
+@every_model
+def test_it_overfits_a_tiny_corpus(trained, name):
+    assert [(doc.text, spans(doc)) for doc in trained[name].pipe(TEXTS)] == TINY_CORPUS
+
+
+def test_every_model_reloads_in_a_fresh_process(trained, tmp_path):
+    for name, nlp in trained.items():
+        nlp.to_disk(tmp_path / name)
+    program = f"""
+import json, spacy
+docs = [spacy.load(name)({"。".join(TEXTS)!r}) for name in {list(trained)}]
+print(json.dumps([[ent._.confidence for ent in doc.ents] for doc in docs]))
+"""
+    loaded = json.loads(python("-c", program, cwd=tmp_path, env={"HF_HUB_OFFLINE": "1"}).stdout)
+    for nlp, found in zip(trained.values(), loaded, strict=True):
+        expected = [ent._.confidence for ent in nlp("。".join(TEXTS)).ents]
+        assert expected and found == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(("kept", "dropped"), [("chars", "words"), ("words", "chars")])
+def test_a_branch_of_mfpn_reads_only_its_own_input(kept, dropped):
+    nlp = build("mfpn", None, **{f"{ENCODER}.{dropped}": False})
+    nlp.update(examples_of(nlp), sgd=False)
+    tables = network_of(nlp).embed.learned
+    assert [f"{name}s" for name in ("char", "word") if tables[name].grad.any()] == [kept]
+
+
+def test_the_factory_default_is_the_default_config():
+    config = load_config(ROOT / "configs/default.cfg")
+    assert config["components"]["zh_attn_ner"]["model"] == DEFAULT_MODEL
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
+        ("default", {"heads": 7}, "heads must divide"),
+        ("mfpn", {"chars": False, "words": False}, "needs a branch"),
+        ("tener", {"rule": "rope"}, "one of sinusoid, fading, absolute"),
+        ("tener", {"head_width": 7}, "even width"),
+        ("c_ada", {"temperature": 0.0}, "temperature must be from 0.01 to 100"),
+    ],
+)
+def test_a_bad_setting_is_refused_with_what_is_permitted(name, settings, message):
+    with pytest.raises(ValueError, match=message):
+        build(name, None, **{f"{ENCODER}.{key}": value for key, value in settings.items()})
+
+
+def test_a_window_too_small_is_refused():
+    with pytest.raises(ValueError, match="window must be from 16 to 4096"):
+        spacy.blank("zh").add_pipe("zh_attn_ner", config={"model": {"window": 2}})

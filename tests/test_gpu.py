@@ -1,0 +1,72 @@
+"""The GPU path. What needs no card runs everywhere, and the rest is skipped without one."""
+
+import numpy as np
+import pytest
+import spacy
+import torch
+from helpers import TINY_CORPUS, examples_of, network_of, spans, teach
+from models import MODELS, build
+from thinc.compat import has_cupy_gpu, has_torch_cuda_gpu
+from typer.testing import CliRunner
+
+from spacy_zh_attn_ner.__main__ import app
+from spacy_zh_attn_ner.cli.project import device
+from spacy_zh_attn_ner.decoding import Scores
+from spacy_zh_attn_ner.gold import read_gold
+from spacy_zh_attn_ner.teaching import Lesson
+from spacy_zh_attn_ner.wrapper import Batch, shim_of
+
+needs_gpu = pytest.mark.skipif(
+    not (has_cupy_gpu and has_torch_cuda_gpu), reason="no GPU or no CuPy"
+)
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if "bert" not in name])
+def test_a_training_step_never_reads_from_the_device(name):
+    """Tensors on torch's meta device have no values, so any trip to the host raises."""
+    nlp = build(name, None)
+    pipe, examples = nlp.get_pipe("zh_attn_ner"), examples_of(nlp)
+    network = network_of(nlp).to("meta")
+    docs = [example.predicted for example in examples]
+    stream = shim_of(pipe.model).featurizer.read([doc.text for doc in docs])
+    outputs, backprop = pipe.model.begin_update(Batch(docs, stream))
+    lesson = Lesson(stream, [read_gold(example) for example in examples], pipe.labels)
+    loss, gradients = lesson.loss(Scores(stream, *outputs))
+    backprop(gradients)
+    assert loss.is_meta and all(weight.grad.is_meta for weight in network.parameters())
+
+
+@pytest.mark.parametrize(
+    ("is_built", "cards", "message"),
+    [
+        (False, 0, "CUDA build of torch"),
+        (True, 0, "no GPU 0"),
+        (True, 1, "pip install cupy-cuda13x"),
+    ],
+)
+def test_asking_for_a_gpu_says_what_is_missing(monkeypatch, is_built, cards, message):
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: is_built)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: cards)
+    monkeypatch.setattr(torch.version, "cuda", "13.0")
+    monkeypatch.setattr(device, "has_cupy", False)
+    result = CliRunner().invoke(app, ["project", "evaluate", "a", "b", "c", "--gpu-id", "0"])
+    assert result.exit_code == 1 and message in result.output
+
+
+@needs_gpu
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("order", [("gpu", "cpu"), ("cpu", "gpu")])
+def test_a_model_moves_between_gpu_and_cpu(name, order, tiny_encoder, tmp_path, request):
+    request.addfinalizer(spacy.require_cpu)
+    first, second = ({"gpu": spacy.require_gpu, "cpu": spacy.require_cpu}[each] for each in order)
+    texts = [text for text, _ in TINY_CORPUS]
+    first()
+    nlp = build(name, tiny_encoder)
+    teach(nlp, examples_of(nlp), 60).to_disk(tmp_path)
+    assert network_of(nlp).emit.weight.is_cuda == (order[0] == "gpu")
+    before = [ent._.confidence for doc in nlp.pipe(texts) for ent in doc.ents]
+    second()
+    docs = list(spacy.load(tmp_path).pipe(texts))
+    assert [(doc.text, spans(doc)) for doc in docs] == TINY_CORPUS
+    after = [ent._.confidence for doc in docs for ent in doc.ents]
+    np.testing.assert_allclose(after, before, atol=1e-3)
