@@ -5,6 +5,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from spacy.language import Language
 from spacy.util import dot_to_object, registry, resolve_dot_names
@@ -31,29 +32,36 @@ class SizeSchedule:
         if (epochs := asked["max_epochs"]) > 0:
             steps = min(epochs * _count_batches(nlp), asked["max_steps"] or sys.maxsize)
         else:
-            steps = asked["max_steps"] or self._plan(nlp, asked["batcher"].get("size"))
+            steps = asked["max_steps"] or self._plan(nlp, asked)
         frequency = min(steps, asked["eval_frequency"] or max(1, steps // self.evaluations))
         # spaCy has no final evaluation, so training must end on a regular one, not on an epoch.
         steps -= steps % frequency
         training.update(max_steps=steps, eval_frequency=frequency, max_epochs=min(epochs, 0))
-        optimizer = training["optimizer"]
-        if not asked["max_steps"] and "L2" in optimizer:
-            # Decay adds up over steps: in a long run it would erase what rare characters learn.
-            optimizer["L2"] = asked["optimizer"]["L2"] * min(1.0, self.long_run / steps)
         # Not a ${reference} in the config: `nlp.create_optimizer` would not resolve it.
-        rate = optimizer.get("learn_rate")
+        rate = training["optimizer"].get("learn_rate")
         if isinstance(rate, dict) and "total_steps" in rate:
             rate["total_steps"] = steps
 
-    def _plan(self, nlp: Language, batch_size: object) -> int:
-        """A larger corpus needs more steps but fewer passes, and then takes larger batches."""
+    def _plan(self, nlp: Language, asked: dict[str, Any]) -> int:
+        """A larger corpus needs more steps but fewer passes, larger batches and a lighter hand."""
         batches = _count_batches(nlp)
         steps = max(self.min_steps, self.scale * batches**0.75)
-        growth = min(MAX_BATCH_GROWTH, int(steps // self.long_run))
-        if growth > 1 and isinstance(batch_size, int):
-            nlp.config["training"]["batcher"]["size"] = growth * batch_size
+        if (excess := steps / self.long_run) > 1:
+            _relax(nlp, asked, 1 / excess)
+        if excess >= 2 and isinstance(size := asked["batcher"].get("size"), int):
+            nlp.config["training"]["batcher"]["size"] = min(MAX_BATCH_GROWTH, int(excess)) * size
             steps *= _count_batches(nlp) / batches
         return self.evaluations * math.ceil(steps / self.evaluations)
+
+
+def _relax(nlp: Language, asked: dict[str, Any], factor: float) -> None:
+    """Weight decay and swapping stand in for data. On a large corpus they only blur it."""
+    if "L2" in asked["optimizer"]:
+        nlp.config["training"]["optimizer"]["L2"] = factor * asked["optimizer"]["L2"]
+    for name, pipe in nlp.pipeline:
+        if hasattr(pipe, "swap_rate"):
+            pipe.swap_rate *= factor
+            nlp.get_pipe_config(name)["swap_rate"] = pipe.swap_rate
 
 
 def _count_batches(nlp: Language) -> int:

@@ -73,20 +73,18 @@ def test_the_last_step_is_always_evaluated(configure, settings, expected):
     assert schedule_of(configure(**settings)) == expected
 
 
-def test_a_long_run_gets_less_weight_decay(configure):
-    runs = (init_nlp(configure(max_epochs=epochs)) for epochs in (100, 30_000))
-    short, long = (nlp.config["training"]["optimizer"]["L2"] for nlp in runs)
-    assert long == pytest.approx(short / 10)
-
-
-def test_a_long_run_takes_as_many_passes_in_larger_batches(configure):
-    def plan(long_run):
-        config = configure([("字" * 750, [])] * 16)
-        config["initialize"]["after_init"]["long_run"] = long_run
-        training = init_nlp(config).config["training"]
-        return training["max_steps"], training["batcher"]["size"]
-
-    assert [plan(3000), plan(250), plan(10)] == [(560, 750), (280, 1500), (140, 3000)]
+@pytest.mark.parametrize(
+    ("long_run", "expected"),
+    [(3000, (560, 750, 0.4, 0.5)), (280, (280, 1500, 0.2, 0.25)), (56, (140, 3000, 0.04, 0.05))],
+)
+def test_a_long_run_takes_larger_batches_and_less_regularising(configure, long_run, expected):
+    config = configure([("字" * 750, [])] * 16)
+    config["initialize"]["after_init"]["long_run"] = long_run
+    nlp = init_nlp(config)
+    training, swap_rate = nlp.config["training"], nlp.get_pipe("zh_attn_ner").swap_rate
+    planned = training["max_steps"], training["batcher"]["size"], training["optimizer"]["L2"]
+    assert (*planned, swap_rate) == pytest.approx(expected)
+    assert nlp.config["components"]["zh_attn_ner"]["swap_rate"] == swap_rate
 
 
 def test_the_corpus_may_be_named_without_paths_train(configure):

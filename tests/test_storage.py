@@ -5,8 +5,12 @@ from importlib.metadata import distribution
 
 import pytest
 import spacy
-from helpers import ROOT, assert_same_answers
+from helpers import ROOT, assert_same_answers, confidences, spans
 from safetensors import safe_open
+from spacy.training import Corpus
+
+from spacy_zh_attn_ner.gold import read_gold
+from spacy_zh_attn_ner.shim import MODEL_FORMAT
 
 TEXT = "王建军昨天去了南京。"
 FIXTURES = ROOT / "tests/fixtures"
@@ -37,6 +41,24 @@ def test_weights_are_safetensors_beside_a_format_version(saved):
     assert json.loads((saved / "cfg").read_bytes())["format_version"] == 1
     with safe_open(saved / "model.safetensors", "pt") as tensors:
         assert tensors.get_tensor("network.transitions.scores").shape == (17, 17)
+
+
+@pytest.mark.parametrize("version", range(1, MODEL_FORMAT + 1))
+def test_what_every_release_saved_still_opens_whole(version, tmp_path):
+    shutil.unpack_archive(FIXTURES / f"format-{version}.tar.xz", tmp_path, filter="data")
+    answers = json.loads((tmp_path / "answers.json").read_bytes())
+    for name, expected in answers["models"].items():
+        doc = spacy.load(tmp_path / name)(answers["text"])
+        assert doc.ents and spans(doc) == list(map(tuple, expected["spans"])), name
+        assert confidences(doc) == pytest.approx(expected["confidences"], abs=1e-4), name
+
+    examples = list(Corpus(tmp_path / "corpus.spacy")(spacy.blank("zh")))
+    assert list(map(read_gold, examples)) == [
+        ("我在杭州", [(2, 4, "LOC")], []),
+        ("华为好", [(0, 2, "ORG")], []),
+        ("还没标注", [], [(0, 4)]),
+    ]
+    assert examples[1].reference.ents[0]._.sentiment == "positive"
 
 
 def test_a_newer_format_is_refused(saved):

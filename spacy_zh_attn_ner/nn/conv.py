@@ -1,7 +1,5 @@
 """Convolutions over the characters, which see zeros beyond the text's ends."""
 
-import os
-
 from torch import Tensor, nn
 
 from spacy_zh_attn_ner.nn.gates import mix
@@ -28,8 +26,7 @@ class GatedConv(Layer):
         self.far = Conv(width, dilation=2)
 
     def forward(self, h: Tensor, mask: Tensor) -> Tensor:
-        d = self.far(h, mask)  # EXPERIMENT
-        return mix(d, self.near(h, mask), d if os.environ.get("X_D") else h)
+        return mix(self.far(h, mask), self.near(h, mask), h)
 
 
 class IteratedDilatedConv(Layer):

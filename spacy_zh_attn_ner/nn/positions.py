@@ -1,7 +1,5 @@
 """Positions and distances as sinusoids."""
 
-import os
-
 import torch
 from torch import Tensor, nn
 
@@ -22,10 +20,7 @@ class Sinusoids(nn.Module):
     def forward(self, distances: Tensor) -> Tensor:
         """distances: (distance,). Returns: (distance, width)"""
         angles = distances[:, None] * self.frequencies
-        cos = self.direction(angles) if False else angles.cos()
-        if os.environ.get("X_COS"):  # EXPERIMENT
-            cos = cos * (1 - angles.tanh().abs())
-        return torch.cat([self.direction(angles), cos], dim=-1)
+        return torch.cat([self.direction(angles), angles.cos()], dim=-1)
 
     def direction(self, angles: Tensor) -> Tensor:
         """The odd half, which tells left from right."""

@@ -1,0 +1,53 @@
+"""Save every model, tiny, and a corpus, in the current format: python tests/write_fixture.py
+
+Run it once for each new format. The archive of a released format never changes.
+"""
+
+import json
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import spacy
+from helpers import ROOT, confidences, examples_of, spans, teach
+from models import MODELS, build, write_encoder
+
+from spacy_zh_attn_ner.corpus import convert
+from spacy_zh_attn_ner.shim import MODEL_FORMAT
+
+TEXT = "韩梅梅 去廣州。李雷住在北京，iPhone Pro很好"
+ROWS = [
+    {"text": "我在杭州", "spans": [[2, 4, "LOC"]]},
+    {"text": "华为好", "spans": [{"start": 0, "end": 2, "label": "ORG", "sentiment": "positive"}]},
+    {"text": "还没标注"},
+]
+
+
+def write_vectors(folder):
+    nlp, rng = spacy.blank("zh"), np.random.default_rng(0)
+    for word in ("上海", "北京", "广州", "欢迎", "天气"):
+        nlp.vocab.set_vector(word, rng.normal(size=8).astype("f"))
+    nlp.to_disk(folder)
+    return folder
+
+
+def write_all(folder, scratch):
+    encoder, vectors = write_encoder(scratch / "encoder"), write_vectors(scratch / "vectors")
+    answers = {}
+    for name in MODELS:
+        paths = {"paths.vectors": str(vectors), "paths.char_vectors": str(encoder)}
+        nlp = build(name, encoder, size=8, **({} if "bert" in name else paths))
+        teach(nlp, examples_of(nlp), 100)
+        nlp.config["paths"] = dict.fromkeys(nlp.config["paths"], "gone")
+        nlp.to_disk(folder / name)
+        answers[name] = {"spans": spans(nlp(TEXT)), "confidences": confidences(nlp(TEXT))}
+    (folder / "answers.json").write_text(json.dumps({"text": TEXT, "models": answers}))
+    (scratch / "rows.jsonl").write_text("\n".join(map(json.dumps, ROWS)))
+    convert(scratch / "rows.jsonl", folder / "corpus.spacy", "jsonl")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder, TemporaryDirectory() as scratch:
+        write_all(Path(folder), Path(scratch))
+        shutil.make_archive(ROOT / f"tests/fixtures/format-{MODEL_FORMAT}", "xztar", folder)
