@@ -1,7 +1,8 @@
 """Train and score each model, and write the results table in docs/benchmarks.md.
 
 Run it in the project folder: python benchmarks/accuracy.py [--only PATTERN ...] [--vectors PATH]
-Each finished run is a line of results.jsonl, and is not run again: delete the line to repeat it.
+Each finished run is a line of results.jsonl, and is not run again on that kind of device: delete
+ the line to repeat it.
 """
 
 import argparse
@@ -35,7 +36,7 @@ def train(row: Row, seed: int, output: Path, options: argparse.Namespace) -> Non
     else:
         command = ["spacy_zh_attn_ner", "project", "fit", row.corpus, f"configs/{row.config}.cfg"]
         command += [output, "--seed", seed, "--vectors", options.vectors]
-        command += [override.format(pkuseg=options.pkuseg) for override in row.overrides]
+        command += [override.replace("FOLDER", options.pkuseg) for override in row.overrides]
     python(*command, "--gpu-id", options.gpu_id, timeout=60 * options.cap)
 
 
@@ -67,6 +68,7 @@ def measure(row: Row, seed: int, options: argparse.Namespace) -> dict[str, Any]:
     except subprocess.TimeoutExpired:
         capped = True
     run = {"minutes": round((clock() - start) / 60, 1), "capped": capped}
+    run |= {"gpu": True} if options.gpu_id >= 0 else {}
     scores = score(output / "model-best", row.corpus)
     return {"row": row.key, "seed": seed, **scores, **run, "hardware": hardware(options.gpu_id)}
 
@@ -93,7 +95,8 @@ def main() -> None:
     RUNS.mkdir(parents=True, exist_ok=True)
     for row in ROWS:
         for seed in range(row.seeds):
-            is_done = any(run["seed"] == seed for run in read_results()[row.key])
+            done = [(run["seed"], "gpu" in run) for run in read_results()[row.key]]
+            is_done = (seed, options.gpu_id >= 0) in done
             is_wanted = any(fnmatch(f"{row.key}-{seed}", pattern) for pattern in options.only)
             if is_wanted and not is_done and (options.gpu_id >= 0 or not row.needs_gpu):
                 line = json.dumps(measure(row, seed, options))

@@ -30,7 +30,8 @@ class Row(NamedTuple):
 
 NO_ATTENTION = (f"{MODEL}.encoder.heads=0",)
 NO_POSITION = (*NO_ATTENTION, f"{MODEL}.embed.place_width=0")
-PKUSEG = (f'{MODEL}.segmenter={{{{"@misc":"zh_attn_ner.Pkuseg.v1","model":"{{pkuseg}}"}}}}',)
+# accuracy.py puts its --pkuseg option in place of FOLDER.
+PKUSEG = (MODEL + '.segmenter={"@misc":"zh_attn_ner.Pkuseg.v1","model":"FOLDER"}',)
 CHARS_ALONE = (f"{MODEL}.encoder.words=false",)
 WORDS_ALONE = (f"{MODEL}.encoder.chars=false",)
 

@@ -1,6 +1,6 @@
 """Characters a second on one core, text in to Docs out, beside spaCy's `ner` at its fastest.
 
-python benchmarks/speed.py OUR_MODEL PEER_MODEL TEXTS
+python benchmarks/speed.py TEXTS PEER_MODEL OUR_MODEL [OUR_MODEL ...] [--gpu-id N]
 
 TEXTS is a UTF-8 file with one text a line. Run it on an idle Linux machine.
 """
@@ -36,12 +36,18 @@ def speed(annotate: Callable[[list[str]], Iterable[Any]], texts: list[str], repe
     return sum(map(len, texts)) / statistics.median(seconds)
 
 
-def workloads(model: Path, lines: list[str], use_blis: bool, tune: bool) -> dict[str, float]:
-    """With `tune`, each workload runs at its best batch size; without, at the model's own."""
+def workloads(model: Path, lines: list[str], ops: str | int, tune: bool) -> list[float]:
+    """With `tune`, each workload runs at its best batch size; without, at the model's own.
+
+    ops: "blis", "numpy" or a GPU's number
+    """
     import spacy
     from thinc.api import NumpyOps, set_current_ops
 
-    set_current_ops(NumpyOps(use_blis=use_blis))
+    if isinstance(ops, int):
+        spacy.require_gpu(ops)
+    else:
+        set_current_ops(NumpyOps(use_blis=ops == "blis"))
     nlp = spacy.load(model)
 
     def piped(texts: list[str]) -> float:
@@ -51,11 +57,7 @@ def workloads(model: Path, lines: list[str], use_blis: bool, tune: bool) -> dict
         return speed(max(pipes, key=lambda pipe: speed(pipe, texts, 1)), texts, REPEATS)
 
     articles = ["\n".join(lines[i : i + 40]) for i in range(0, len(lines), 40)]
-    return {
-        "`nlp.pipe`, a text a line": piped(lines),
-        "`nlp.pipe`, 40 lines a text": piped(articles),
-        "`nlp(text)`, a text a line": speed(partial(map, nlp), lines[:300], REPEATS),
-    }
+    return [piped(lines), piped(articles), speed(partial(map, nlp), lines[:300], REPEATS)]
 
 
 def long_text(model: Path, text: str) -> tuple[float, float]:
@@ -75,32 +77,33 @@ def in_fresh_process(function: Callable[..., Any], *args: Any) -> Any:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("ours", "peer", "texts"):
-        parser.add_argument(name, type=Path)
+    parser.add_argument("texts", type=Path)
+    parser.add_argument("peer", type=Path)
+    parser.add_argument("ours", type=Path, nargs="+")
+    parser.add_argument("--gpu-id", type=int)
     options = parser.parse_args()
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     whole = options.texts.read_text(encoding="utf-8")
     lines = whole[:CHARACTERS].splitlines()
 
-    ours = in_fresh_process(workloads, options.ours, lines, True, False)
-    peers = [in_fresh_process(workloads, options.peer, lines, blis, True) for blis in (True, False)]
-    print(
-        "| Workload | Ours | `ner`, blis | `ner`, NumPy | Ratio to the faster |\n"
-        + "|---" * 5
-        + "|"
-    )
-    for name, rate in ours.items():
-        blis, numpy = (peer[name] for peer in peers)
-        print(
-            f"| {name} | {rate:,.0f} | {blis:,.0f} | {numpy:,.0f} | {rate / max(blis, numpy):.1f} |"
-        )
+    backends = ["blis", "numpy"] if options.gpu_id is None else [options.gpu_id]
+    peers = {ops: in_fresh_process(workloads, options.peer, lines, ops, True) for ops in backends}
+    fastest = [max(rates) for rates in zip(*peers.values(), strict=True)]
+    print("| Model | `nlp.pipe`, posts | `nlp.pipe`, 40 posts a text | `nlp(text)` |")
+    print("|---" * 4 + "|")
+    for ops, rates in peers.items():
+        print(f"| `ner`, {ops} |", *(f"{rate:,.0f} |" for rate in rates))
+    for model in options.ours:
+        rates = in_fresh_process(workloads, model, lines, backends[0], False)
+        cells = (f"{r:,.0f} ({r / peer:.1f}x) |" for r, peer in zip(rates, fastest, strict=True))
+        print(f"| {model} |", *cells)
 
     print("\n| One text | Characters | A second | Peak MiB |\n" + "|---" * 4 + "|")
     for name, source in {"as written": whole, "no punctuation": filter(str.isalpha, whole)}.items():
         text = "".join(islice(cycle(source), max(LONG_TEXTS)))
         for length in LONG_TEXTS:
-            rate, peak = in_fresh_process(long_text, options.ours, text[:length])
+            rate, peak = in_fresh_process(long_text, options.ours[0], text[:length])
             print(f"| {name} | {length:,} | {rate:,.0f} | {peak:,.0f} |")
 
 

@@ -39,20 +39,21 @@ def _cells(row: Row, runs: list[Run], machines: list[str]) -> list[str]:
     title = [CORPORA[row.corpus], ", ".join(filter(None, [model, row.variant]))]
     if not runs:
         return [*title, "not run", "", "", "needs a GPU" if row.needs_gpu else "", row.published]
-    runs = sorted(runs, key=lambda run: run["seed"])
+    on_cpu, on_gpu = ([run for run in runs if ("gpu" in run) == gpu] for gpu in (False, True))
+    minutes = "; ".join(filter(None, (_minutes(each, machines) for each in (on_cpu, on_gpu))))
+    runs = sorted(max(on_cpu, on_gpu, key=len), key=lambda run: run["seed"])
     seeds = ", ".join(f"{run['f1']:.1f}" for run in runs) if row.seeds > 1 else ""
+    seeds += f" ({row.seeds - len(runs)} not run)" if len(runs) < row.seeds else ""
     kinds = [kind for kind in ("named", "nominal") if all(kind in run for run in runs)]
     by_kind = " / ".join(f"{mean(run[kind] for run in runs):.1f}" for kind in kinds)
-    minutes = ""
-    if timed := [run for run in runs if "minutes" in run]:
-        slowest = max(timed, key=lambda run: run["minutes"])
-        minutes = f"{slowest['minutes']} ({machines.index(slowest['hardware']) + 1})"
-        minutes += ", ended by the cap" if slowest["capped"] else ""
-    return [
-        *title,
-        f"{mean(run['f1'] for run in runs):.1f}",
-        seeds,
-        by_kind,
-        minutes,
-        row.published,
-    ]
+    f1 = f"{mean(run['f1'] for run in runs):.1f}"
+    return [*title, f1, seeds, by_kind, minutes, row.published]
+
+
+def _minutes(runs: list[Run], machines: list[str]) -> str:
+    timed = [run for run in runs if "minutes" in run]
+    if not timed:
+        return ""
+    slowest = max(timed, key=lambda run: run["minutes"])
+    machine = machines.index(slowest["hardware"]) + 1
+    return f"{slowest['minutes']} ({machine}){', ended by the cap' if slowest['capped'] else ''}"

@@ -82,7 +82,7 @@ def mfpn_encoder(hidden: int, heads: int, chars: bool, words: bool) -> MakeEncod
     return partial(encoders.mfpn, hidden=hidden, heads=heads, chars=chars, words=words)
 
 
-def transformer_encoder(
+def tener_encoder(
     layers: int, heads: int, head_width: int, dropout: float, rule: str, temperature: float
 ) -> MakeEncoder:
     _require_range(1, 64, layers=layers, heads=heads)
@@ -93,7 +93,7 @@ def transformer_encoder(
     if rule == "absolute" and temperature != 1:
         raise ValueError(f"The absolute rule takes temperature 1: got {temperature}")
     return partial(
-        encoders.transformer,
+        encoders.tener,
         layers=layers,
         heads=heads,
         head_width=head_width,
@@ -114,17 +114,23 @@ def id_cnn_encoder(width: int, repeats: int) -> MakeEncoder:
 def upstream(
     name: str, width: int, window: int, frozen_layers: int, rate: float, mixed_precision: bool
 ) -> Model:
-    from spacy_zh_attn_ner.transformer.upstream import UpstreamSpec, wrap
+    from spacy_zh_attn_ner.transformer.upstream import UpstreamSpec, wrap_upstream
 
     _require_range(1, MAX_WIDTH, width=width)
+    _require_range(0, 100, frozen_layers=frozen_layers, rate=rate)
     _require_range(MIN_WINDOW, BUCKET_SIZE, window=window)
-    return wrap(UpstreamSpec(name, width, window, frozen_layers, rate, mixed_precision))
+    return wrap_upstream(UpstreamSpec(name, width, window, frozen_layers, rate, mixed_precision))
 
 
 def listener(width: int, upstream: str) -> Listener:
     from spacy_zh_attn_ner.transformer import exchange
 
     return exchange.listener(width, upstream)
+
+
+def transformer_data() -> dict[str, None]:
+    """For `doc_cleaner`. A plain dict would merge with its default, which breaks `doc.tensor`."""
+    return {"_.trf_data": None}
 
 
 def make_transformers_check() -> Callable[[type[Language]], type[Language]]:

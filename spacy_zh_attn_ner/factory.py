@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
+from spacy.util import split_requirement
 from thinc.api import Model
 
 DISTRIBUTION = "spacy-zh-attn-ner"
@@ -56,12 +57,16 @@ def make_recognizer(
 ) -> TrainablePipe:
     from spacy_zh_attn_ner.attributes import register_extensions
     from spacy_zh_attn_ner.component import Recognizer
+    from spacy_zh_attn_ner.wrapper import shim_of
 
     register_extensions()
     # `spacy package` would pin our minor version, or omit us, but later releases load it too.
+    needs = [f"{DISTRIBUTION}>={version(DISTRIBUTION)}"]
+    needs += shim_of(model).blueprint.segmenter.requirements
+    needs += ["transformers>=5"] if model.layers else []
     requirements = nlp.meta.setdefault("requirements", [])
-    if not any(entry.startswith(DISTRIBUTION) for entry in requirements):
-        requirements.append(f"{DISTRIBUTION}>={version(DISTRIBUTION)}")
+    listed = {split_requirement(entry)[0] for entry in requirements}
+    requirements += [need for need in needs if split_requirement(need)[0] not in listed]
     return Recognizer(
         nlp.vocab,
         model,

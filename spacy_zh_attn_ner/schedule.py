@@ -58,10 +58,10 @@ def _relax(nlp: Language, asked: dict[str, Any], factor: float) -> None:
     """Weight decay and swapping stand in for data. On a large corpus they only blur it."""
     if "L2" in asked["optimizer"]:
         nlp.config["training"]["optimizer"]["L2"] = factor * asked["optimizer"]["L2"]
-    for name, pipe in nlp.pipeline:
+    for _, pipe in nlp.pipeline:
         if hasattr(pipe, "swap_rate"):
+            # Not in the config, or it would hold for whoever trains this model further.
             pipe.swap_rate *= factor
-            nlp.get_pipe_config(name)["swap_rate"] = pipe.swap_rate
 
 
 def _count_batches(nlp: Language) -> int:

@@ -1,7 +1,7 @@
 """thinc's PyTorchShim, mended: threads, workers, rates, averages and mixed precision."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -16,6 +16,9 @@ MODEL_FORMAT = 1
 class LazyShim(PyTorchShim):
     """Holds a module that `initialize` or loading builds, since its sizes come from data."""
 
+    #: How many cells of padding cost a CPU as much as one more pass of the module.
+    cpu_padding: int
+
     def __init__(self) -> None:
         super().__init__(None)
         self._home_process = os.getpid()
@@ -27,6 +30,16 @@ class LazyShim(PyTorchShim):
     def adopt(self, module: nn.Module) -> None:
         # It rests in eval mode, so no thread can switch dropout on under another.
         self._model = module.to(get_torch_default_device()).eval()
+        if self.device.type == "cuda":
+            # With TF32, cuDNN's default, an answer would depend on the shape of its batch.
+            torch.backends.cudnn.allow_tf32 = False
+
+    @property
+    def max_padding(self) -> int | None:
+        return self.cpu_padding if self.device.type == "cpu" else None
+
+    def upload(self, arrays: Iterable[Any]) -> list[Tensor]:
+        return [torch.as_tensor(array, device=self.device) for array in arrays]
 
     def rate_of(self, name: str) -> float:
         """A parameter's learning rate, as a multiple of the optimizer's."""

@@ -22,9 +22,6 @@ from spacy_zh_attn_ner.nn.layers import Layer, Parts
 from spacy_zh_attn_ner.nn.network import Network
 from spacy_zh_attn_ner.shim import LazyShim, under
 
-# On a CPU, one more pass of the network costs about as much as this many characters of padding.
-MAX_PADDING = 128
-
 
 class Batch(NamedTuple):
     docs: Sequence[Doc]
@@ -51,6 +48,8 @@ class Blueprint:
 
 class TaggerShim(LazyShim):
     """Holds the network and its vocabularies."""
+
+    cpu_padding = 128
 
     def __init__(self, blueprint: Blueprint, context_width: int) -> None:
         super().__init__()
@@ -140,22 +139,20 @@ def shim_of(model: Tagger) -> TaggerShim:
 
 def _convert_inputs(model: Tagger, batch: Batch, is_train: bool) -> tuple[ArgsKwargs, Callable]:
     shim = shim_of(model)
-    network, device = shim.network, shim.device
+    network = shim.network
     if is_train:
         network.dropout.p = model.attrs["dropout_rate"]
     ids = shim.featurizer.ids(batch.stream, network.embed.features)
     found = windows.cover(windows.sentences(batch.stream.text), shim.blueprint.window)
-    buckets = windows.bucket(found, MAX_PADDING if device.type == "cpu" else None)
-    context, backprop = _listen(model, batch.docs, is_train)
-    inputs = (
-        {name: torch.as_tensor(values, device=device) for name, values in ids.items()},
-        ([torch.as_tensor(array, device=device) for array in bucket] for bucket in buckets),
-        context,
-    )
+    buckets = map(shim.upload, windows.bucket(found, shim.max_padding))
+    context, backprop = _read_context(model, batch.docs, is_train)
+    inputs = dict(zip(ids, shim.upload(ids.values()), strict=True)), buckets, context
     return ArgsKwargs(inputs, {}), backprop
 
 
-def _listen(model: Tagger, docs: Sequence[Doc], is_train: bool) -> tuple[Tensor | None, Callable]:
+def _read_context(
+    model: Tagger, docs: Sequence[Doc], is_train: bool
+) -> tuple[Tensor | None, Callable]:
     """The transformer's vectors, if there is one, and how to hand their gradient back."""
     if not model.layers:
         return None, lambda _: None

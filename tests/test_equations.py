@@ -97,7 +97,7 @@ def test_mfpn():
 
 @pytest.mark.parametrize(("rule", "m"), [(Sinusoids, 1.0), (FadingSinusoids, 0.5)])
 def test_tener_and_c_ada(rule, m):
-    model = encoders.transformer({"char": 5}, rule=rule, temperature=m, **ONE_BLOCK)
+    model = encoders.tener({"char": 5}, rule=rule, temperature=m, **ONE_BLOCK)
     project, block = model.layers
     u, v = (torch.nn.init.normal_(weight)[:, 0] for weight in (block.attend.u, block.attend.v))
     x = torch.randn(LENGTH, 5)
@@ -122,7 +122,7 @@ def test_the_fading_sine_is_odd_and_peaks_where_the_paper_says():
 
 
 def test_the_plain_transformer():
-    model = encoders.transformer({"char": 5}, rule=None, temperature=1.0, **ONE_BLOCK)
+    model = encoders.tener({"char": 5}, rule=None, temperature=1.0, **ONE_BLOCK)
     project, _, block = model.layers
     x = torch.randn(LENGTH, 5)
     h = naive_bigrams(project, x) + torch.stack([naive_sinusoids(t, 12) for t in range(LENGTH)])

@@ -13,6 +13,7 @@ from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.cli.project import device
 from spacy_zh_attn_ner.decoding import Scores
 from spacy_zh_attn_ner.gold import read_gold
+from spacy_zh_attn_ner.nn import scan
 from spacy_zh_attn_ner.teaching import Lesson
 from spacy_zh_attn_ner.wrapper import Batch, shim_of
 
@@ -22,7 +23,7 @@ needs_gpu = pytest.mark.skipif(
 
 
 @pytest.mark.parametrize("name", [name for name in MODELS if "bert" not in name])
-def test_a_training_step_never_reads_from_the_device(name):
+def test_the_loss_and_its_gradients_never_leave_the_device(name):
     """Tensors on torch's meta device have no values, so any trip to the host raises."""
     nlp = build(name, None)
     pipe, examples = nlp.get_pipe("zh_attn_ner"), examples_of(nlp)
@@ -34,6 +35,11 @@ def test_a_training_step_never_reads_from_the_device(name):
     loss, gradients = lesson.loss(Scores(stream, *outputs))
     backprop(gradients)
     assert loss.is_meta and all(weight.grad.is_meta for weight in network.parameters())
+
+
+def test_only_a_doc_too_large_for_the_device_goes_to_the_host():
+    assert scan.suits(torch.empty(10_000, 41, device="meta"))
+    assert not scan.suits(torch.empty(10_000, 201, device="meta"))
 
 
 @pytest.mark.parametrize(

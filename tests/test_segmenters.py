@@ -59,6 +59,7 @@ def test_a_pipeline_carries_its_pkuseg_model(pkuseg_model, tmp_path):
     expected = nlp("李雷去上海")
     assert len(expected.ents) == 2
     loaded = spacy.load(tmp_path / "model")
+    assert loaded.meta["requirements"][1:] == ["spacy-pkuseg>=1.0.2"]
     assert_same_answers([loaded("李雷去上海")], [expected])
     assert_same_answers([pickle.loads(pickle.dumps(loaded))("李雷去上海")], [expected])
 

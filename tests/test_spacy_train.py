@@ -84,7 +84,7 @@ def test_a_long_run_takes_larger_batches_and_less_regularising(configure, long_r
     training, swap_rate = nlp.config["training"], nlp.get_pipe("zh_attn_ner").swap_rate
     planned = training["max_steps"], training["batcher"]["size"], training["optimizer"]["L2"]
     assert (*planned, swap_rate) == pytest.approx(expected)
-    assert nlp.config["components"]["zh_attn_ner"]["swap_rate"] == swap_rate
+    assert nlp.config["components"]["zh_attn_ner"]["swap_rate"] == 0.5
 
 
 def test_the_corpus_may_be_named_without_paths_train(configure):

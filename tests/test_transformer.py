@@ -69,7 +69,7 @@ def test_text_far_past_the_encoders_limit_has_no_seams(bert):
     doc = bert(UNPUNCTUATED * 455)
     assert names(doc) == [("李雷", "PER"), ("上海", "LOC")] * 455
     assert spans(doc)[-1] == (len(doc.text) - 2, len(doc.text), "LOC")
-    assert doc._.trf_data is None
+    assert doc._.trf_data is None and doc.ents[0].as_doc().text == "李雷"
 
 
 def test_recomputing_a_long_text_keeps_less_and_gives_the_same_gradient(tiny_encoder, monkeypatch):
@@ -128,7 +128,6 @@ def test_spacy_train_runs_it_whole_or_on_a_frozen_transformer(tiny_encoder, tmp_
 
     nlp.to_disk(tmp_path / "first")
     config["components"]["transformer"] = {"source": str(tmp_path / "first")}
-    config["components"]["zh_attn_ner"]["model"]["listener"]["width"] = 96
     for role in ("frozen_components", "annotating_components"):
         config["training"][role] = ["transformer"]
     second, _ = train(init_nlp(config), None)
@@ -175,6 +174,27 @@ def test_entities_cannot_be_swapped_behind_the_transformer(tiny_encoder):
 def test_an_unreadable_encoder_says_how_to_name_another(tmp_path):
     with pytest.raises(SetupError, match=r"(?s)Cannot read the encoder.*paths\.encoder"):
         build("bert", tmp_path)
+
+
+def test_an_encoder_without_its_tokenizer_is_refused(tmp_path):
+    for path in write_encoder(tmp_path).glob("token*"):
+        path.unlink()
+    with pytest.raises(SetupError, match="tokenizer is missing"):
+        build("bert", tmp_path)
+
+
+def test_an_encoder_whose_layers_share_weights_still_learns(tmp_path):
+    weights = shim_of(build("bert", write_encoder(tmp_path, "albert")))._model.named_parameters()
+    learns = [weight.requires_grad for name, weight in weights if "albert_layers" in name]
+    assert learns and all(learns)
+
+
+def test_an_encoder_with_no_limit_takes_the_configs_window(tiny_encoder):
+    shim = shim_of(build("bert", tiny_encoder))
+    assert shim.window == 62
+    shim._model.encoder.config.max_position_embeddings = -1  # As XLNet's.
+    shim._build(shim._model.encoder, shim.piecer)
+    assert shim.window == 256
 
 
 def test_without_the_extra_it_says_what_to_install(tiny_encoder, monkeypatch):

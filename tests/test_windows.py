@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from spacy_zh_attn_ner import windows
-from spacy_zh_attn_ner.wrapper import MAX_PADDING
+
+MAX_PADDING = 100
 
 
 def split(text, size):

@@ -22,6 +22,9 @@ Arrays = Mapping[str, np.ndarray]
 
 @runtime_checkable  # spaCy checks the types in a config.
 class Segmenter(Protocol):
+    #: What a packaged model must install beside us.
+    requirements: tuple[str, ...]
+
     def __call__(self, codes: Codes) -> Words:
         """Words that cover the folded text, its spaces and line breaks too."""
 
@@ -35,6 +38,8 @@ class Segmenter(Protocol):
 
 class Jieba:
     """rjieba's words and parts of speech. Its dictionary is compiled into that package."""
+
+    requirements: tuple[str, ...] = ()
 
     def __call__(self, codes: Codes) -> Words:
         tagged = _jieba().tag(to_text(codes))
@@ -61,6 +66,7 @@ class Jieba:
 class Pkuseg:
     """spacy-pkuseg's words, with no parts of speech. `model` is one of its names, or a folder."""
 
+    requirements: tuple[str, ...] = ("spacy-pkuseg>=1.0.2",)
     FILES = ("features.msgpack", "weights.npz")
     # It drops whitespace, and needs memory for all that it is given at once.
     _PIECE = re.compile(r"[^\s。!?;]{1,500}|.", re.DOTALL)

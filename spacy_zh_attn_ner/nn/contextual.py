@@ -10,7 +10,7 @@ from torch.utils.checkpoint import checkpoint
 # Past this many pieces, training recomputes each bucket's activations instead of keeping them.
 KEPT_PIECES = 2048
 
-_LAYER_NUMBER = re.compile(r"\.(\d+)\.")
+_LAYER_NUMBER = re.compile(r"\b(\d+)\.")
 
 
 class ContextualEncoder(nn.Module):
@@ -20,10 +20,14 @@ class ContextualEncoder(nn.Module):
         super().__init__()
         self.encoder = encoder
         self.project = nn.Linear(hidden, width)
-        for name, weight in encoder.named_parameters():
-            layer = _LAYER_NUMBER.search(f".{name}")
-            is_low = layer is not None and int(layer[1]) < frozen_layers
-            weight.requires_grad = not (is_low or "embeddings" in name or "pooler" in name)
+        weights = dict(encoder.named_parameters())
+        layers = {name: int(found[1]) for name in weights if (found := _LAYER_NUMBER.search(name))}
+        # The top half always learns, in a shallow encoder too, or one whose layers share weights.
+        frozen_layers = min(frozen_layers, len(set(layers.values())) // 2)
+        for name, weight in weights.items():
+            is_low = layers.get(name, frozen_layers) < frozen_layers
+            if is_low or "embeddings" in name or "pooler" in name:
+                weight.requires_grad = False
 
     def forward(
         self, buckets: Iterable[tuple[Tensor, Tensor, Tensor, Tensor]], n_pieces: int, rows: Tensor

@@ -89,7 +89,7 @@ def negative_log_likelihood(
     emissions: Tensor, transitions: Tensor, possible: Mask, right: Mask
 ) -> tuple[float | Tensor, tuple[Tensor, Tensor]]:
     """The loss of the `right` paths, and its gradients by the emissions and the transitions."""
-    if emissions.device.type != "cpu":
+    if scan.suits(emissions):
         return scan.negative_log_likelihood(emissions, transitions, possible, right)
     expected, observed = (
         Chain(emissions, transitions, allowed).expectations() for allowed in (possible, right)

@@ -44,7 +44,7 @@ def mfpn(parts: Parts, *, hidden: int, heads: int, chars: bool, words: bool) -> 
     return Series(joined, Highway(joined.width))
 
 
-def transformer(
+def tener(
     parts: Parts,
     *,
     layers: int,

@@ -8,6 +8,15 @@ from torch import Tensor
 
 from spacy_zh_attn_ner.arrays import Mask
 
+# Positions × tags². It keeps about 50 bytes for each.
+MAX_CELLS = 2**25
+
+
+def suits(emissions: Tensor) -> bool:
+    """Apple's GPUs have no double precision, and a huge doc is better off on the host."""
+    positions, n_tags = emissions.shape
+    return emissions.device.type not in ("cpu", "mps") and positions * n_tags**2 <= MAX_CELLS
+
 
 def negative_log_likelihood(
     emissions: Tensor, transitions: Tensor, possible: Mask, right: Mask

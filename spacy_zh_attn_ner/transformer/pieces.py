@@ -12,6 +12,8 @@ from spacy_zh_attn_ner.arrays import Ints, Mask
 from spacy_zh_attn_ner.features.folding import SPACE, as_table, to_text
 from spacy_zh_attn_ner.features.stream import LATIN_GAP, Stream
 
+_HAN = range(0x4E00, 0x9FA6)
+
 
 class Pieces(NamedTuple):
     ids: Ints
@@ -44,6 +46,11 @@ class Piecer:
 
     def __reduce__(self) -> tuple[type, tuple]:
         return Piecer, (self.tokenizer_json, self.folding_pairs)
+
+    def reads_chinese(self) -> bool:
+        """Without its files, transformers builds a tokenizer that knows only special pieces."""
+        ids = self.tokenizer.encode("".join(map(chr, _HAN)), add_special_tokens=False).ids
+        return len(set(ids)) > 2  # More than an unknown and a mark for the start of a word.
 
     def read(self, texts: Sequence[str]) -> Pieces:
         stream = Stream(texts, self.folding)

@@ -11,7 +11,6 @@ from typing import Any, cast
 
 import safetensors.torch
 import torch
-from safetensors import SafetensorError
 from spacy.tokens import Doc
 from thinc.api import ArgsKwargs, Model, PyTorchWrapper_v3
 from thinc.util import torch2xp, xp2torch
@@ -25,8 +24,6 @@ from spacy_zh_attn_ner.shim import MODEL_FORMAT, LazyShim, check_format, under
 from spacy_zh_attn_ner.transformer.exchange import CharacterBatch
 from spacy_zh_attn_ner.transformer.pieces import Piecer
 
-# On a CPU, one more pass of the encoder costs about as much as this many pieces of padding.
-MAX_PADDING = 40
 # RoBERTa's positions start at 2.
 RESERVED_POSITIONS = 2
 
@@ -42,6 +39,8 @@ class UpstreamSpec:
 
 
 class UpstreamShim(LazyShim):
+    cpu_padding = 40
+
     def __init__(self, spec: UpstreamSpec) -> None:
         super().__init__()
         self.spec = spec
@@ -56,14 +55,17 @@ class UpstreamShim(LazyShim):
         name = self.spec.name
         try:
             tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
+            piecer = Piecer(tokenizer.to_str(), folding_pairs())
+            if not piecer.reads_chinese():
+                raise ValueError("its tokenizer is missing, or turns all Chinese into unknowns")
             encoder = AutoModel.from_pretrained(name, dtype=torch.float32)
-        except (OSError, ValueError, SafetensorError) as error:
+        except Exception as error:  # The tokenizers library raises nothing narrower.
             raise SetupError(
                 f"Cannot read the encoder '{name}': {error}\n"
                 "Name a Hugging Face encoder or its folder with --paths.encoder PATH.\n"
                 'In the project: --vars.overrides "paths.encoder=PATH".'
             ) from None
-        self._build(encoder, Piecer(tokenizer.to_str(), folding_pairs()))
+        self._build(encoder, piecer)
 
     def to_bytes(self) -> bytes:
         tensors = {}
@@ -88,16 +90,14 @@ class UpstreamShim(LazyShim):
 
     def _build(self, encoder: PreTrainedModel, piecer: Piecer) -> None:
         spec, config = self.spec, encoder.config
-        # However shallow the encoder, its top half learns.
-        frozen_layers = min(spec.frozen_layers, config.num_hidden_layers // 2)
-        self.adopt(ContextualEncoder(encoder, config.hidden_size, spec.width, frozen_layers))
+        self.adopt(ContextualEncoder(encoder, config.hidden_size, spec.width, spec.frozen_layers))
         self.piecer = piecer
         # Not the tokenizer's `model_max_length`, which many checkpoints leave at 1e30.
-        positions = getattr(config, "max_position_embeddings", spec.window + RESERVED_POSITIONS)
-        self.window = min(spec.window, positions - RESERVED_POSITIONS)
+        positions = getattr(config, "max_position_embeddings", 0) - RESERVED_POSITIONS
+        self.window = min(spec.window, positions) if positions > 0 else spec.window
 
 
-def wrap(spec: UpstreamSpec) -> Model[Sequence[Doc], CharacterBatch]:
+def wrap_upstream(spec: UpstreamSpec) -> Model[Sequence[Doc], CharacterBatch]:
     wrapper = PyTorchWrapper_v3(cast(ContextualEncoder, None), _convert_inputs, _convert_outputs)
     wrapper.shims[0] = UpstreamShim(spec)
     return Model("transformer", _forward, init=_init, layers=[wrapper], dims={"nO": spec.width})
@@ -116,13 +116,9 @@ def _convert_inputs(model: Model, texts: list[str], is_train: bool) -> tuple[Arg
     shim = cast(UpstreamShim, model.shims[0])
     if not shim.is_built:
         raise ValueError("The transformer is not built. Call `nlp.initialize()` first.")
-    device, pieces = shim.device, shim.piecer.read(texts)
-    buckets = shim.piecer.bucket(pieces, shim.window, MAX_PADDING if device.type == "cpu" else None)
-    inputs = (
-        ([torch.as_tensor(array, device=device) for array in bucket] for bucket in buckets),
-        len(pieces.ids),
-        torch.as_tensor(pieces.rows, device=device),
-    )
+    pieces = shim.piecer.read(texts)
+    buckets = map(shim.upload, shim.piecer.bucket(pieces, shim.window, shim.max_padding))
+    inputs = buckets, len(pieces.ids), *shim.upload([pieces.rows])
     return ArgsKwargs(inputs, {}), lambda _: None
 
 
