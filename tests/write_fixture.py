@@ -5,6 +5,7 @@ Run it once for each new format. The archive of a released format never changes.
 
 import json
 import shutil
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,7 +40,6 @@ def write_all(folder, scratch):
         paths = {"paths.vectors": str(vectors), "paths.char_vectors": str(encoder)}
         nlp = build(name, encoder, size=8, **({} if "bert" in name else paths))
         teach(nlp, examples_of(nlp), 100)
-        nlp.config["paths"] = dict.fromkeys(nlp.config["paths"], "gone")
         nlp.to_disk(folder / name)
         answers[name] = {"spans": spans(nlp(TEXT)), "confidences": confidences(nlp(TEXT))}
     (folder / "answers.json").write_text(json.dumps({"text": TEXT, "models": answers}))
@@ -48,6 +48,6 @@ def write_all(folder, scratch):
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder, TemporaryDirectory() as scratch:
-        write_all(Path(folder), Path(scratch))
+    with TemporaryDirectory() as folder, TemporaryDirectory() as scratch, chdir(scratch):
+        write_all(Path(folder), Path())  # Relative, since a saved model names its sources.
         shutil.make_archive(ROOT / f"tests/fixtures/format-{MODEL_FORMAT}", "xztar", folder)
