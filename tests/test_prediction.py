@@ -163,8 +163,11 @@ def test_preset_entities_stay_unless_overwriting_is_on(model_path, overwrite):
         assert found["北京"] == ("CITY", "bj", False)
 
 
-def test_no_entity_runs_over_a_preset_emoji(nlp):
+def test_no_entity_runs_over_a_preset_emoji():
     text = "我考上了北京🌸大学"
+    corpus = [(text, [(4, 9, "ORG")])]
+    nlp = fresh_nlp(corpus)
+    teach(nlp, examples_of(nlp, corpus))
     assert names(nlp(text)) == [("北京🌸大学", "ORG")]
     doc = nlp.make_doc(text)
     doc.ents = [Span(doc, 6, 7, "EMOJI")]
