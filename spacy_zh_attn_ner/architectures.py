@@ -6,7 +6,7 @@ from functools import partial
 from spacy.language import Language
 from thinc.api import Model
 
-from spacy_zh_attn_ner.errors import require_extra
+from spacy_zh_attn_ner.errors import require_extra, require_range
 from spacy_zh_attn_ner.features.segmenters import Jieba, Pkuseg, Segmenter
 from spacy_zh_attn_ner.nn import encoders
 from spacy_zh_attn_ner.nn.embed import EmbedSpec
@@ -26,7 +26,7 @@ def tagger(
     transition_rate: float,
     listener: Listener | None = None,
 ) -> Tagger:
-    _require_range(MIN_WINDOW, BUCKET_SIZE, window=window)
+    require_range(MIN_WINDOW, BUCKET_SIZE, window=window)
     return wrap(Blueprint(segmenter, embed, encoder, window, transition_rate), listener)
 
 
@@ -41,11 +41,11 @@ def embed(
     word_dropout: float,
 ) -> EmbedSpec:
     widths = {"place": place_width, "pos": pos_width, "word": word_width, "bigram": bigram_width}
-    _require_range(1, MAX_WIDTH, char_width=char_width)
-    _require_range(0, MAX_WIDTH, **{f"{name}_width": width for name, width in widths.items()})
-    _require_range(0, 1, char_dropout=char_dropout, word_dropout=word_dropout)
+    require_range(1, MAX_WIDTH, char_width=char_width)
+    require_range(0, MAX_WIDTH, **{f"{name}_width": width for name, width in widths.items()})
+    require_range(0, 1, char_dropout=char_dropout, word_dropout=word_dropout)
     if hash_rows:
-        _require_range(2, 2**24, hash_rows=hash_rows)
+        require_range(2, 2**24, hash_rows=hash_rows)
     wanted = {"char": char_width} | {name: width for name, width in widths.items() if width}
     return EmbedSpec(wanted, hash_rows, char_dropout, word_dropout)
 
@@ -85,9 +85,9 @@ def mfpn_encoder(hidden: int, heads: int, chars: bool, words: bool) -> MakeEncod
 def tener_encoder(
     layers: int, heads: int, head_width: int, dropout: float, rule: str, temperature: float
 ) -> MakeEncoder:
-    _require_range(1, 64, layers=layers, heads=heads)
-    _require_range(0, 0.9, dropout=dropout)
-    _require_range(0.01, 100, temperature=temperature)
+    require_range(1, 64, layers=layers, heads=heads)
+    require_range(0, 0.9, dropout=dropout)
+    require_range(0.01, 100, temperature=temperature)
     if rule not in RULES:
         raise ValueError(f"rule must be one of {', '.join(RULES)}: got {rule}")
     if rule == "absolute" and temperature != 1:
@@ -104,7 +104,7 @@ def tener_encoder(
 
 
 def id_cnn_encoder(width: int, repeats: int) -> MakeEncoder:
-    _require_range(1, 64, repeats=repeats)
+    require_range(1, 64, repeats=repeats)
     return partial(encoders.id_cnn, width=width, repeats=repeats)
 
 
@@ -116,9 +116,9 @@ def upstream(
 ) -> Model:
     from spacy_zh_attn_ner.transformer.upstream import UpstreamSpec, wrap_upstream
 
-    _require_range(1, MAX_WIDTH, width=width)
-    _require_range(0, 100, frozen_layers=frozen_layers, rate=rate)
-    _require_range(MIN_WINDOW, BUCKET_SIZE, window=window)
+    require_range(1, MAX_WIDTH, width=width)
+    require_range(0, 100, frozen_layers=frozen_layers, rate=rate)
+    require_range(MIN_WINDOW, BUCKET_SIZE, window=window)
     return wrap_upstream(UpstreamSpec(name, width, window, frozen_layers, rate, mixed_precision))
 
 
@@ -137,9 +137,3 @@ def make_transformers_check() -> Callable[[type[Language]], type[Language]]:
     """For `[nlp.before_creation]`: spaCy's own error would only list the factories it has."""
     require_extra("spacy_transformers", "transformers")
     return lambda language: language
-
-
-def _require_range(low: float, high: float, **settings: float) -> None:
-    for name, value in settings.items():
-        if not low <= value <= high:
-            raise ValueError(f"{name} must be from {low} to {high}: got {value}")

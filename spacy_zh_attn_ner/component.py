@@ -17,6 +17,7 @@ from torch import Tensor
 
 from spacy_zh_attn_ner import tags
 from spacy_zh_attn_ner.decoding import Scores, decode, set_entities
+from spacy_zh_attn_ner.errors import require_range
 from spacy_zh_attn_ner.gold import Gold, read_gold
 from spacy_zh_attn_ner.shim import MODEL_FORMAT, check_format
 from spacy_zh_attn_ner.swapping import swap_entities
@@ -41,9 +42,7 @@ class Recognizer(TrainablePipe):
         swap_rate: float,
         scorer: Callable[..., dict[str, Any]] | None,
     ) -> None:
-        for setting, value in {"threshold": threshold, "swap_rate": swap_rate}.items():
-            if not 0 <= value <= 1:
-                raise ValueError(f"{setting} must be from 0 to 1: got {value}")
+        require_range(0, 1, threshold=threshold, swap_rate=swap_rate)
         if swap_rate and model.layers:
             raise ValueError("swap_rate must be 0 with a listener: the transformer reads the docs.")
         super().__init__(vocab, model, name, format_version=MODEL_FORMAT, labels=[])

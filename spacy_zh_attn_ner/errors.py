@@ -7,6 +7,12 @@ class SetupError(ValueError):
     """Vectors, a pretrained model or an extra cannot be had. spaCy would reword an OSError."""
 
 
+def require_range(low: float, high: float, **settings: float) -> None:
+    for name, value in settings.items():
+        if not low <= value <= high:
+            raise ValueError(f"{name} must be from {low} to {high}: got {value}")
+
+
 def require_extra(module: str, extra: str) -> None:
     if find_spec(module) is None:
         raise SetupError(
