@@ -58,6 +58,22 @@ corpora:
     format: cluener
     files: {train: train.json, test: dev.json}
     hold_out: {by: last_texts, dev: 1000}
+  # Targets in financial news, each with a sentiment: github.com/Ya-dongLi/CFSC.
+  cfsc:
+    format: cfsc
+    files: {train: test.txt}
+    hold_out: {by: text_hash, dev: [7], test: [8, 9]}
+  # The 2019 Sohu campus algorithm contest: articles, and the sentiment of their core entities.
+  sohu2019:
+    format: sohu
+    files: {train: train.txt}
+    hold_out: {by: text_hash, dev: [7], test: [8, 9]}
+    obtain: The organisers withdrew the data. Put your own copy of their training file there.
+  # People, organisations and places from MSRA, and sentiment from CFSC.
+  news:
+    parts:
+      - {corpus: msra, assume: {neutral: 20}}
+      - {corpus: cfsc, labels: false}
 
 assets:
   - dest: assets/weibo/weiboNER_2nd_conll.train
@@ -90,6 +106,9 @@ assets:
   - dest: assets/cluener/dev.json
     url: https://raw.githubusercontent.com/DSXiangLi/ChineseNER/4c0280487206d8c21a6a7dbf8269009cbc1f25a3/data/cluener/dev.json
     checksum: "ecf3cf49219eb6a5a32fe958da713f04"
+  - dest: assets/cfsc/test.txt
+    url: https://raw.githubusercontent.com/Ya-dongLi/CFSC/3f0226161cf5266b87438c98a30418f65d5cd064/CFSC-ABSA/json%E6%A0%BC%E5%BC%8F/test.txt
+    checksum: "72f9cae5269e72110e87f9d7726edbe5"
   # GitHub packs a commit on demand, so the checksum is that of the contents. Any tar file that holds
   # the folder will do under this name, whatever its compression: GitHub's is gzip.
   - dest: assets/literature/relation_extraction.tar.xz

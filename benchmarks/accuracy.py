@@ -1,8 +1,8 @@
-"""Train and score each model, and write the results table in docs/benchmarks.md.
+"""Train and score each model, and write the results tables in docs/benchmarks.md.
 
 Run it in the project folder: python benchmarks/accuracy.py [--only PATTERN ...] [--vectors PATH]
 Each finished run is a line of results.jsonl, and is not run again on that kind of device: delete
- the line to repeat it.
+the line to repeat it.
 """
 
 import argparse
@@ -18,9 +18,20 @@ from pathlib import Path
 from typing import Any
 
 from rows import PEER, ROWS, Row
-from table import RESULTS, read_results, write_table
+from table import RESULTS, read_results, write_tables
 
 RUNS = Path("training/benchmark")
+KEPT = {
+    "ents_f": "f1",
+    "ents_named_f": "named",
+    "ents_nominal_f": "nominal",
+    "sentiment_f": "sentiment",
+    "sentiment_mixed_f": "mixed",
+    "core_ents_f": "core",
+    "core_sentiment_f": "core_sentiment",
+    "core_total": "total",
+    "dev": "dev",
+}
 
 
 def python(*args: object, timeout: float | None = None) -> None:
@@ -45,15 +56,16 @@ def score(model: Path, corpus: str) -> dict[str, float]:
     import spacy
     from spacy.training import Corpus, Example
 
-    from spacy_zh_attn_ner.scoring import score_entities
+    from spacy_zh_attn_ner import scoring
 
     nlp = spacy.load(model)
     gold = list(Corpus(f"corpus/{corpus}/test.spacy")(nlp))
     docs = nlp.pipe(example.predicted for example in gold)
-    scores = score_entities(Example(doc, eg.reference) for doc, eg in zip(docs, gold, strict=True))
-    scores["dev_f"] = nlp.meta["performance"]["ents_f"]
-    names = {"ents_f": "f1", "ents_named_f": "named", "ents_nominal_f": "nominal", "dev_f": "dev"}
-    return {name: round(100 * scores[key], 2) for key, name in names.items() if key in scores}
+    scorer = scoring.score if PEER in nlp.pipe_names else nlp.get_pipe("zh_attn_ner").score
+    scores = scorer([Example(doc, eg.reference) for doc, eg in zip(docs, gold, strict=True)])
+    dev = nlp.meta["performance"]
+    scores["dev"] = dev.get("core_total") or dev.get("sentiment_f") or dev["ents_f"]
+    return {name: round(100 * scores[key], 2) for key, name in KEPT.items() if key in scores}
 
 
 def measure(row: Row, seed: int, options: argparse.Namespace) -> dict[str, Any]:
@@ -102,7 +114,7 @@ def main() -> None:
                 line = json.dumps(measure(row, seed, options))
                 with RESULTS.open("a") as results:
                     print(line, file=results)
-    write_table()
+    write_tables()
 
 
 if __name__ == "__main__":

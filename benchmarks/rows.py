@@ -11,6 +11,9 @@ CORPORA = {
     "peoples_daily": "People's Daily",
     "literature": "Literature",
     "cluener": "CLUENER",
+    "cfsc": "CFSC",
+    "news": "`news`",
+    "sohu2019": "Sohu",
 }
 
 
@@ -34,6 +37,9 @@ NO_POSITION = (*NO_ATTENTION, f"{MODEL}.embed.place_width=0")
 PKUSEG = (MODEL + '.segmenter={"@misc":"zh_attn_ner.Pkuseg.v1","model":"FOLDER"}',)
 CHARS_ALONE = (f"{MODEL}.encoder.words=false",)
 WORDS_ALONE = (f"{MODEL}.encoder.chars=false",)
+JOINT = (f"{MODEL}.sentiment=joint",)
+NO_POOLING = (f"{MODEL}.encoder.attention=false",)
+NO_CRF = (f"{MODEL}.crf=false",)
 
 ROWS = [
     Row("weibo", PEER, seeds=3),
@@ -73,4 +79,13 @@ ROWS = [
     Row("literature", "mfpn", "words alone", WORDS_ALONE, needs_gpu=True),
     Row("cluener", "default"),
     Row("cluener", "accurate", published="70.00 (BiLSTM-CRF)"),
+    Row("cfsc", "default", seeds=3),
+    Row("cfsc", "default", "joint tags", JOINT, seeds=3),
+    Row("cfsc", "bert"),
+    Row("news", "default", seeds=3),
+    Row("sohu2019", "default", seeds=3),
+    Row("sohu2019", "att_bilstm", seeds=3, published="77.1"),
+    Row("sohu2019", "att_bilstm", "no attention", NO_POOLING, 3, "72.0"),
+    Row("sohu2019", "att_bilstm", "no CRF", NO_CRF, 3, "71.7"),
+    Row("sohu2019", "att_bilstm", "neither", NO_POOLING + NO_CRF, 3, "70.0"),
 ]

@@ -1,19 +1,40 @@
-"""From results.jsonl to the table in docs/benchmarks.md."""
+"""From results.jsonl to the tables in docs/benchmarks.md."""
 
 import json
 import re
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import Any, NamedTuple
 
 from rows import CORPORA, PEER, ROWS, Row
 
 RESULTS = Path("benchmarks/results.jsonl")
 PAGE = Path("docs/benchmarks.md")
-HEADER = ["Corpus", "Model", "F1", "Each seed", "Named / nominal", "Minutes", "Published"]
 
 Run = dict[str, Any]
+
+
+class Table(NamedTuple):
+    corpora: list[str]
+    #: The title of each column, and the scores in it. The first is also given for each seed.
+    columns: dict[str, tuple[str, ...]]
+
+
+TABLES = {
+    "accuracy": Table(
+        ["weibo", "resume", "msra", "peoples_daily", "literature", "cluener"],
+        {"F1": ("f1",), "Named / nominal": ("named", "nominal")},
+    ),
+    "sentiment": Table(
+        ["cfsc", "news"],
+        {"Macro F1": ("sentiment",), "In mixed texts": ("mixed",), "Span F1": ("f1",)},
+    ),
+    "core": Table(
+        ["sohu2019"],
+        {"Total": ("total",), "Entities / with sentiment": ("core", "core_sentiment")},
+    ),
+}
 
 
 def read_results() -> dict[str, list[Run]]:
@@ -23,31 +44,42 @@ def read_results() -> dict[str, list[Run]]:
     return runs
 
 
-def write_table() -> None:
-    results = read_results()
+def write_tables() -> None:
+    results, page = read_results(), PAGE.read_text("utf-8")
     machines = list(dict.fromkeys(run["hardware"] for runs in results.values() for run in runs))
-    cells = [HEADER, ["---"] * len(HEADER), *(_cells(r, results[r.key], machines) for r in ROWS)]
-    table = "".join(f"| {' | '.join(line)} |\n" for line in cells)
+    for name, table in TABLES.items():
+        first, *others = table.columns
+        header = ["Corpus", "Model", first, "Each seed", *others, "Minutes", "Published"]
+        rows = [row for row in ROWS if row.corpus in table.corpora]
+        cells = [_cells(table, row, results[row.key], machines) for row in rows]
+        lines = [header, ["---"] * len(header), *cells]
+        page = _fill(page, name, "".join(f"| {' | '.join(line)} |\n" for line in lines))
     key = "; ".join(f"({number}) {name}" for number, name in enumerate(machines, start=1))
-    between_marks = re.compile(r"(?<=<!-- accuracy -->\n).*(?=<!-- /accuracy -->)", re.DOTALL)
-    page = between_marks.sub(lambda _: f"{table}\nHardware: {key}.\n", PAGE.read_text("utf-8"))
-    PAGE.write_text(page, "utf-8")
+    PAGE.write_text(_fill(page, "hardware", f"Hardware: {key}.\n"), "utf-8")
 
 
-def _cells(row: Row, runs: list[Run], machines: list[str]) -> list[str]:
+def _fill(page: str, name: str, content: str) -> str:
+    between_marks = re.compile(rf"(?<=<!-- {name} -->\n).*(?=<!-- /{name} -->)", re.DOTALL)
+    return between_marks.sub(lambda _: content, page)
+
+
+def _cells(table: Table, row: Row, runs: list[Run], machines: list[str]) -> list[str]:
     model = "spaCy's `ner`" if row.config == PEER else f"`{row.config}`"
     title = [CORPORA[row.corpus], ", ".join(filter(None, [model, row.variant]))]
     if not runs:
-        return [*title, "not run", "", "", "needs a GPU" if row.needs_gpu else "", row.published]
+        why = "needs a GPU" if row.needs_gpu else ""
+        return [*title, "not run", *[""] * len(table.columns), why, row.published]
     on_cpu, on_gpu = ([run for run in runs if ("gpu" in run) == gpu] for gpu in (False, True))
     minutes = "; ".join(filter(None, (_minutes(each, machines) for each in (on_cpu, on_gpu))))
     runs = sorted(max(on_cpu, on_gpu, key=len), key=lambda run: run["seed"])
-    seeds = ", ".join(f"{run['f1']:.1f}" for run in runs) if row.seeds > 1 else ""
+    (main,), *_ = table.columns.values()
+    seeds = ", ".join(f"{run[main]:.1f}" for run in runs) if row.seeds > 1 else ""
     seeds += f" ({row.seeds - len(runs)} not run)" if len(runs) < row.seeds else ""
-    kinds = [kind for kind in ("named", "nominal") if all(kind in run for run in runs)]
-    by_kind = " / ".join(f"{mean(run[kind] for run in runs):.1f}" for kind in kinds)
-    f1 = f"{mean(run['f1'] for run in runs):.1f}"
-    return [*title, f1, seeds, by_kind, minutes, row.published]
+    first, *others = (
+        " / ".join(f"{mean(run[key] for run in runs):.1f}" for key in keys if key in runs[0])
+        for keys in table.columns.values()
+    )
+    return [*title, first, seeds, *others, minutes, row.published]
 
 
 def _minutes(runs: list[Run], machines: list[str]) -> str:

@@ -25,9 +25,17 @@ def tagger(
     window: int,
     transition_rate: float,
     listener: Listener | None = None,
+    crf: bool = True,
+    sentiment: str = "head",
+    sentiment_width: int = 64,
 ) -> Tagger:
     require_range(MIN_WINDOW, BUCKET_SIZE, window=window)
-    return wrap(Blueprint(segmenter, embed, encoder, window, transition_rate), listener)
+    require_range(1, MAX_WIDTH, sentiment_width=sentiment_width)
+    if sentiment not in ("head", "joint"):
+        raise ValueError(f"sentiment must be head or joint: got {sentiment}")
+    head_width = sentiment_width if sentiment == "head" else None
+    blueprint = Blueprint(segmenter, embed, encoder, window, transition_rate, crf, head_width)
+    return wrap(blueprint, listener)
 
 
 def embed(
@@ -76,10 +84,24 @@ def self_attn_encoder(hidden: int, heads: int) -> MakeEncoder:
     return partial(encoders.self_attn, hidden=hidden, heads=heads)
 
 
-def mfpn_encoder(hidden: int, heads: int, chars: bool, words: bool) -> MakeEncoder:
+def att_bilstm_encoder(hidden: int, attention: bool) -> MakeEncoder:
+    return partial(encoders.att_bilstm, hidden=hidden, attention=attention)
+
+
+def mfpn_encoder(
+    hidden: int, heads: int, chars: bool, words: bool, pos: bool = False, residual: bool = False
+) -> MakeEncoder:
     if not (chars or words):
         raise ValueError("MFPN needs a branch: set chars or words to true.")
-    return partial(encoders.mfpn, hidden=hidden, heads=heads, chars=chars, words=words)
+    return partial(
+        encoders.mfpn,
+        hidden=hidden,
+        heads=heads,
+        chars=chars,
+        words=words,
+        pos=pos,
+        residual=residual,
+    )
 
 
 def tener_encoder(

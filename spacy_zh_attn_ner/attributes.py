@@ -1,48 +1,85 @@
-"""What we keep in `Doc.user_data`: the span extensions and the corpus format version."""
+"""What we keep in `Doc.user_data`: the extensions, gold core entities and the format version."""
 
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, TypedDict
 
 from spacy.tokens import Doc, Span
 
-SPAN_ATTRIBUTES = ("confidence", "sentiment")
+from spacy_zh_attn_ner.errors import require_format
+
+SPAN_ATTRIBUTES = ("confidence", "sentiment", "sentiment_scores")
 CORPUS_FORMAT_KEY = "zh_attn_ner_format"
-CORPUS_FORMAT = 1
+CORPUS_FORMAT = 2
+#: Holds a list of {"text": ..., "sentiment": ...}, apart from what a model predicts.
+GOLD_CORE_KEY = "zh_attn_ner_gold_core"
+
+# spaCy's own key shape, which `to_json`, `as_doc` and `Doc.from_docs` understand.
+_EXTENSION = "._."
+_CORE_KEY: Any = (_EXTENSION, "core_entities", None, None)
+
+
+class CoreEntity(TypedDict):
+    text: str
+    label: str
+    sentiment: str | None
+    score: float
+    mentions: list[list[int]]
+    evidence: str
 
 
 def register_extensions() -> None:
-    """Add the span extensions, leaving alone any that the program has already defined."""
+    """Add the extensions, leaving alone any that the program has already defined."""
     for name in SPAN_ATTRIBUTES:
         if not Span.has_extension(name):
             Span.set_extension(
                 name, getter=partial(get_value, name), setter=partial(set_value, name)
             )
+    if not Doc.has_extension("core_entities"):
+        Doc.set_extension("core_entities", getter=get_core, setter=set_core)
 
 
 def get_value(name: str, span: Span) -> Any:
     """The span's value, unless it was set for another label at the same offsets."""
-    data = span.doc.user_data
-    set_for = data.get(_key(f"{name}_label", span))
+    data, start, end = span.doc.user_data, span.start_char, span.end_char
+    set_for = data.get(_key(f"{name}_label", start, end))
     if set_for and span.label and set_for != span.label_:
         return None
-    return data.get(_key(name, span))
+    return data.get(_key(name, start, end))
 
 
 def set_value(name: str, span: Span, value: Any) -> None:
-    data = span.doc.user_data
-    data[_key(name, span)] = value
-    data[_key(f"{name}_label", span)] = span.label_
+    store(span.doc.user_data, span.start_char, span.end_char, span.label_, **{name: value})
+
+
+def store(user_data: dict[Any, Any], start: int, end: int, label: str, **values: Any) -> None:
+    for name, value in values.items():
+        user_data[_key(name, start, end)] = value
+        user_data[_key(f"{name}_label", start, end)] = label
+
+
+def stored_values(name: str, doc: Doc) -> Iterator[tuple[int, int, Any]]:
+    """(start, end, value) for every span that has one, be it an entity or not."""
+    for key, value in doc.user_data.items():
+        if isinstance(key, tuple) and key[:2] == (_EXTENSION, name) and None not in (key[2], value):
+            yield key[2], key[3], value
+
+
+def get_core(doc: Doc) -> list[CoreEntity]:
+    core = doc.user_data.get(_CORE_KEY, [])
+    if isinstance(core, tuple):  # DocBin gives lists back as tuples.
+        return [{**entity, "mentions": list(map(list, entity["mentions"]))} for entity in core]  # type: ignore[typeddict-item]
+    return core
+
+
+def set_core(doc: Doc, entities: list[CoreEntity]) -> None:
+    doc.user_data[_CORE_KEY] = entities
 
 
 def check_corpus_format(doc: Doc) -> None:
     version = doc.user_data.get(CORPUS_FORMAT_KEY, CORPUS_FORMAT)
-    if version > CORPUS_FORMAT:
-        raise ValueError(
-            f"This corpus has format {version}, and this spacy-zh-attn-ner reads formats up to "
-            f"{CORPUS_FORMAT}. Upgrade the package."
-        )
+    require_format("This corpus", version, CORPUS_FORMAT)
 
 
-def _key(name: str, span: Span) -> Any:
-    # spaCy's own key shape, which `to_json`, `as_doc` and `Doc.from_docs` understand.
-    return ("._.", name, span.start_char, span.end_char)
+def _key(name: str, start: int, end: int) -> Any:
+    return (_EXTENSION, name, start, end)

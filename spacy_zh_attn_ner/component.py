@@ -1,28 +1,32 @@
-"""The trainable pipe: Docs in, entities out."""
+"""The trainable pipe: Docs in, annotations out."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import srsly
-from safetensors import SafetensorError
-from spacy import util
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
-from torch import Tensor
 
-from spacy_zh_attn_ner import tags
-from spacy_zh_attn_ner.decoding import Scores, decode, set_entities
+from spacy_zh_attn_ner import sentiment, storage
+from spacy_zh_attn_ner.annotating import annotate
+from spacy_zh_attn_ner.arrays import Offsets
+from spacy_zh_attn_ner.codec import Codec
+from spacy_zh_attn_ner.core.fitting import Fitter
+from spacy_zh_attn_ner.core.ranking import Ranker
+from spacy_zh_attn_ner.core.salience import MAX_CANDIDATES
 from spacy_zh_attn_ner.errors import require_range
 from spacy_zh_attn_ner.gold import Gold, read_gold
-from spacy_zh_attn_ner.shim import MODEL_FORMAT, check_format
+from spacy_zh_attn_ner.near_misses import likely_mentions
+from spacy_zh_attn_ner.nn.crf import Chain
+from spacy_zh_attn_ner.scoring import watch_scores
 from spacy_zh_attn_ner.swapping import swap_entities
 from spacy_zh_attn_ner.teaching import Lesson
-from spacy_zh_attn_ner.wrapper import Batch, Tagger, shim_of
+from spacy_zh_attn_ner.wrapper import Gradients, Scores, Tagger, shim_of
 
 # Tokens scored at once. It bounds memory where `batch_size` long articles would not.
 GROUP_SIZE = 65_536
@@ -40,13 +44,21 @@ class Recognizer(TrainablePipe):
         threshold: float,
         overwrite_ents: bool,
         swap_rate: float,
+        max_core_entities: int,
+        aliases: Sequence[Sequence[str]],
         scorer: Callable[..., dict[str, Any]] | None,
+        upstream: Callable[[Iterable[Doc]], Iterable[Doc]],
     ) -> None:
+        """`upstream` runs the transformer that the model listens to, if there is one."""
         require_range(0, 1, threshold=threshold, swap_rate=swap_rate)
+        require_range(0, MAX_CANDIDATES, max_core_entities=max_core_entities)
         if swap_rate and model.layers:
             raise ValueError("swap_rate must be 0 with a listener: the transformer reads the docs.")
-        super().__init__(vocab, model, name, format_version=MODEL_FORMAT, labels=[])
-        # These stay out of `cfg`, whose saved copy would overwrite `spacy.load(config=...)`.
+        super().__init__(vocab, model, name)
+        self.codec = Codec(is_joint=shim_of(model).blueprint.head_width is None)
+        self.ranker = Ranker(max_core_entities, aliases)
+        self.fitter = Fitter(self.ranker)
+        self.upstream = upstream
         self.threshold = threshold
         self.overwrite_ents = overwrite_ents
         self.swap_rate = swap_rate
@@ -54,7 +66,11 @@ class Recognizer(TrainablePipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self.cfg["labels"])
+        return tuple(self.codec.labels)
+
+    @property
+    def sentiments(self) -> tuple[str, ...]:
+        return tuple(self.codec.sentiments)
 
     @property
     def label_data(self) -> list[str]:
@@ -69,7 +85,7 @@ class Recognizer(TrainablePipe):
             raise ValueError(f"A label must be a string that is not empty: got {label!r}")
         if label in self.labels:
             return 0
-        self._set_labels([*self.labels, label])
+        self.codec.learn([label])
         self._grow()
         return 1
 
@@ -81,13 +97,24 @@ class Recognizer(TrainablePipe):
 
     def predict(self, docs: Iterable[Doc]) -> Scores:
         docs = list(docs)
-        stream = shim_of(self.model).featurizer.read([doc.text for doc in docs])
-        return Scores(stream, *self.model.predict(Batch(docs, stream)))
+        return self.model.predict(shim_of(self.model).read(docs, [doc.text for doc in docs]))
 
     def set_annotations(self, docs: Sequence[Doc], scores: Scores) -> None:
-        labels = self.labels
-        for doc, found in zip(docs, decode(docs, scores, not self.overwrite_ents), strict=True):
-            set_entities(doc, [ent for ent in found if ent.confidence >= self.threshold], labels)
+        if docs:
+            annotate(docs, scores, self.codec, self.ranker, self.threshold, not self.overwrite_ents)
+
+    def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
+        return super().score(examples, judge=self._judge if self.sentiments else None, **settings)
+
+    def _judge(
+        self, docs: Sequence[Doc], spans: Sequence[Collection[Offsets]]
+    ) -> list[dict[Offsets, str]]:
+        """The sentiment of spans that need not be entities."""
+        verdicts: list[sentiment.Verdicts] = []
+        for group in _groups(self.upstream(docs), len(docs)):
+            wanted = spans[len(verdicts) : len(verdicts) + len(group)]
+            verdicts += sentiment.judge(self.predict(group), self.codec, wanted)
+        return [{span: sentiment.likeliest(v) for span, v in own.items()} for own in verdicts]
 
     # Training
 
@@ -107,7 +134,11 @@ class Recognizer(TrainablePipe):
         shim_of(self.model).initialize(None if _is_none(char_vectors) else char_vectors, vectors)
         for label in labels or ():
             self.add_label(label)
-        self._learn_vocabulary([read_gold(example) for example in get_examples()])
+        self.ranker.weights, self.fitter = None, Fitter(self.ranker)
+        golds = [read_gold(example) for example in get_examples()]
+        self._learn_vocabulary(golds)
+        if nlp is not None:
+            watch_scores(nlp, golds)
 
     def update(
         self,
@@ -121,47 +152,48 @@ class Recognizer(TrainablePipe):
         losses.setdefault(self.name, 0.0)
         examples = list(examples)
         validate_examples(examples, "Recognizer.update")
-        golds = swap_entities([read_gold(example) for example in examples], self.swap_rate)
+        golds = [read_gold(example) for example in examples]
         self._learn_vocabulary(golds)
-        stream = shim_of(self.model).featurizer.read([gold.text for gold in golds])
-        if stream.line_breaks.all():
+        aside = {index: gold for index, gold in enumerate(golds) if self.fitter.sets_aside(gold)}
+        golds = [gold.without_entities() if i in aside else gold for i, gold in enumerate(golds)]
+        golds = swap_entities(golds, self.swap_rate)
+        batch = shim_of(self.model).read([eg.predicted for eg in examples], [g.text for g in golds])
+        if batch.stream.line_breaks.all():
             return losses
-        lesson = Lesson(stream, golds, self.labels)
+        lesson = Lesson(batch.stream, golds, self.codec)
         lesson.add_gaps()
         set_dropout_rate(self.model, drop)
-        outputs, backprop = self.model.begin_update(
-            Batch([eg.predicted for eg in examples], stream)
-        )
-        loss, gradients = lesson.loss(Scores(stream, *outputs))
+        scores, backprop = self.model.begin_update(batch)
+        loss, gradients = lesson.loss(scores)
         backprop(gradients)
+        if aside:
+            chain = Chain(scores.emissions, scores.transitions, lesson.possible)
+            self.fitter.learn(aside, batch.stream, likely_mentions(chain, batch.stream, self.codec))
         if sgd not in (None, False):
             self.finish_update(sgd)
         losses[self.name] += float(loss)
         return losses
 
-    def get_loss(
-        self, examples: Iterable[Example], scores: Scores
-    ) -> tuple[float, tuple[Tensor, Tensor]]:
+    def get_loss(self, examples: Iterable[Example], scores: Scores) -> tuple[float, Gradients]:
         golds = [read_gold(example) for example in examples]
-        loss, gradients = Lesson(scores.stream, golds, self.labels).loss(scores)
+        loss, gradients = Lesson(scores.batch.stream, golds, self.codec).loss(scores)
         return float(loss), gradients
 
     def _learn_vocabulary(self, golds: Sequence[Gold]) -> None:
         """A sourced or streamed model meets new labels and characters only in `update`."""
         shim_of(self.model).featurizer.learn_chars(gold.text for gold in golds)
-        seen = {label for gold in golds for _, _, label in gold.entities}
-        self._set_labels([*self.labels, *sorted(seen.difference(self.labels))])
+        self.codec.learn(
+            sorted({label for gold in golds for _, _, label in gold.entities}),
+            sorted({name for gold in golds for name in gold.sentiments.values()}),
+        )
         self._grow()
 
-    def _set_labels(self, labels: list[str]) -> None:
-        self.cfg["labels"] = labels
-        for label in labels:
+    def _grow(self) -> None:
+        for label in self.labels:
             # Or a label first seen inside `nlp.memory_zone()` would be freed with it.
             self.vocab.strings.add(label, allow_transient=False)
-
-    def _grow(self) -> None:
         if (shim := shim_of(self.model)).is_built:
-            shim.grow(tags.count_tags(len(self.labels)))
+            shim.grow(self.codec.n_tags, self.codec.n_head_classes)
 
     # Storage
 
@@ -180,25 +212,11 @@ class Recognizer(TrainablePipe):
         return self._from_files(lambda name: Path(path, name).read_bytes(), exclude)
 
     def _to_files(self, exclude: Iterable[str]) -> dict[str, bytes]:
-        writers = {
-            "cfg": lambda: srsly.json_dumps(self.cfg).encode(),
-            "model.safetensors": shim_of(self.model).to_bytes,
-        }
-        return util.to_dict(writers, exclude)
+        return storage.to_files(self.codec, self.ranker, shim_of(self.model), exclude)
 
     def _from_files(self, read: Callable[[str], bytes], exclude: Iterable[str]) -> Self:
-        if "cfg" not in exclude:
-            cfg = srsly.json_loads(read("cfg"))
-            check_format(f"'{self.name}'", cfg["format_version"])
-            self._set_labels(cfg["labels"])
-        if "model" not in exclude:
-            shim = shim_of(self.model)
-            try:
-                shim.from_bytes(read("model.safetensors"))
-            except SafetensorError as error:
-                raise ValueError(f"The weights of '{self.name}' are damaged: {error}") from None
-            if shim.is_built and shim.network.n_tags != tags.count_tags(len(self.labels)):
-                raise ValueError(f"The weights of '{self.name}' do not fit labels {self.labels}.")
+        storage.from_files(self.codec, self.ranker, shim_of(self.model), read, exclude, self.name)
+        self._grow()
         return self
 
 

@@ -19,3 +19,11 @@ def require_extra(module: str, extra: str) -> None:
             f"This model needs {module.replace('_', '-')}, which is not installed. In a checkout "
             f'of spacy-zh-attn-ner, run: pip install -e ".[{extra}]"'
         )
+
+
+def require_format(what: str, version: int, newest: int) -> None:
+    if version > newest:
+        raise ValueError(
+            f"{what} was saved in format {version}, and this spacy-zh-attn-ner reads formats up "
+            f"to {newest}. Upgrade the package."
+        )

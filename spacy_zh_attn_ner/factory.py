@@ -1,10 +1,12 @@
 """The `zh_attn_ner` factory. Every spaCy program imports this file, so it stays light."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from importlib.metadata import version
 
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
 from spacy.util import split_requirement
 from thinc.api import Model
 
@@ -13,6 +15,9 @@ DEFAULT_MODEL = {
     "@architectures": "zh_attn_ner.Tagger.v1",
     "window": 192,
     "transition_rate": 10.0,
+    "crf": True,
+    "sentiment": "head",
+    "sentiment_width": 64,
     "segmenter": {"@misc": "zh_attn_ner.Jieba.v1"},
     "embed": {
         "@architectures": "zh_attn_ner.Embed.v1",
@@ -36,12 +41,22 @@ DEFAULT_MODEL = {
 
 @Language.factory(
     "zh_attn_ner",
-    assigns=["doc.ents", "token.ent_iob", "token.ent_type", "span._.confidence"],
+    assigns=[
+        "doc.ents",
+        "doc._.core_entities",
+        "token.ent_iob",
+        "token.ent_type",
+        "span._.confidence",
+        "span._.sentiment",
+        "span._.sentiment_scores",
+    ],
     default_config={
         "model": DEFAULT_MODEL,
         "threshold": 0.0,
         "overwrite_ents": False,
         "swap_rate": 0.5,
+        "max_core_entities": 3,
+        "aliases": [],
         "scorer": {"@scorers": "zh_attn_ner.Scorer.v1"},
     },
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
@@ -53,6 +68,8 @@ def make_recognizer(
     threshold: float,
     overwrite_ents: bool,
     swap_rate: float,
+    max_core_entities: int,
+    aliases: list[list[str]],
     scorer: Callable | None,
 ) -> TrainablePipe:
     from spacy_zh_attn_ner.attributes import register_extensions
@@ -74,5 +91,14 @@ def make_recognizer(
         threshold=threshold,
         overwrite_ents=overwrite_ents,
         swap_rate=swap_rate,
+        max_core_entities=max_core_entities,
+        aliases=aliases,
         scorer=scorer,
+        upstream=partial(_run_transformers, nlp) if model.layers else iter,
     )
+
+
+def _run_transformers(nlp: Language, docs: Iterable[Doc]) -> Iterable[Doc]:
+    """On copies, which take the transformer's vectors with them when they go."""
+    others = [name for name in nlp.pipe_names if nlp.get_pipe_meta(name).factory != "transformer"]
+    return nlp.pipe((doc.copy() for doc in docs), disable=others)

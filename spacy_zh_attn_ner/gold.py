@@ -1,5 +1,6 @@
-"""An example's gold entities, as character offsets into the text that the model reads."""
+"""An example's gold annotation, as character offsets into the text that the model reads."""
 
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,14 @@ from spacy.attrs import ENT_IOB, IDX
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_zh_attn_ner.attributes import check_corpus_format
+from spacy_zh_attn_ner.arrays import Offsets
+from spacy_zh_attn_ner.attributes import (
+    GOLD_CORE_KEY,
+    check_corpus_format,
+    get_value,
+    stored_values,
+)
+from spacy_zh_attn_ner.tokenizer import Iob
 
 Entity = tuple[int, int, str]
 
@@ -16,7 +24,24 @@ class Gold(NamedTuple):
     text: str
     entities: list[Entity]
     #: Stretches that nobody annotated: they may or may not hold entities.
-    missing: list[tuple[int, int]]
+    missing: list[Offsets]
+    #: Of entities, and of spans in the missing stretches.
+    sentiments: Mapping[Offsets, str] = {}
+    #: The (name, sentiment) of each entity that the text is about, if anybody said.
+    core: Sequence[tuple[str, str | None]] | None = None
+
+    def moved(self, text: str, move: Callable[[int, int], Offsets | None]) -> "Gold":
+        """The same annotation on an edited text. `move` gives None for what is gone."""
+        return Gold(
+            text,
+            [(*span, label) for start, end, label in self.entities if (span := move(start, end))],
+            [span for old in self.missing if (span := move(*old))],
+            {span: name for old, name in self.sentiments.items() if (span := move(*old))},
+            self.core,
+        )
+
+    def without_entities(self) -> "Gold":
+        return self._replace(entities=[], missing=[(0, len(self.text))])
 
 
 def entities_of(doc: Doc) -> list[Entity]:
@@ -28,10 +53,27 @@ def read_gold(example: Example) -> Gold:
     check_corpus_format(reference)
     text = reference.text
     starts, iob = reference.to_array([IDX, ENT_IOB]).T
-    changes = np.flatnonzero(np.diff(iob == 0, prepend=False, append=False))
+    changes = np.flatnonzero(np.diff(iob == Iob.MISSING, prepend=False, append=False))
     stretches = np.append(starts.astype(int), len(text))[changes].reshape(-1, 2).tolist()
-    gold = Gold(text, entities_of(reference), [(start, end) for start, end in stretches])
+    missing = [(start, end) for start, end in stretches]
+    listed = reference.user_data.get(GOLD_CORE_KEY)
+    core = None if listed is None else [(each["text"], each.get("sentiment")) for each in listed]
+    gold = Gold(text, entities_of(reference), missing, _read_sentiments(reference, missing), core)
     return _respace(gold, example.predicted.text)
+
+
+def _read_sentiments(doc: Doc, missing: list[Offsets]) -> dict[Offsets, str]:
+    """A value is stale if its span was since relabelled, or annotated as no entity."""
+    stored = {(start, end): name for start, end, name in stored_values("sentiment", doc) if name}
+    if wrong := [name for name in stored.values() if not isinstance(name, str)]:
+        raise ValueError(f"A gold sentiment must be a string: got {wrong[0]!r}")
+    ents = doc.ents if stored else ()
+    current = {(ent.start_char, ent.end_char) for ent in ents if get_value("sentiment", ent)}
+    return {
+        span: name
+        for span, name in stored.items()
+        if span in current or any(start <= span[0] and span[1] <= end for start, end in missing)
+    }
 
 
 def _respace(gold: Gold, text: str) -> Gold:
@@ -42,12 +84,8 @@ def _respace(gold: Gold, text: str) -> Gold:
     if len(old) != len(new):
         raise ValueError(f"An example's two texts differ: {text[:40]!r} and {gold.text[:40]!r}")
 
-    def move(start: int, end: int) -> tuple[int, int] | None:
+    def move(start: int, end: int) -> Offsets | None:
         first, stop = old.searchsorted((start, end))
         return (int(new[first]), int(new[stop - 1]) + 1) if first < stop else None
 
-    return Gold(
-        text,
-        [(*span, label) for start, end, label in gold.entities if (span := move(start, end))],
-        [span for start, end in gold.missing if (span := move(start, end))],
-    )
+    return gold.moved(text, move)

@@ -3,15 +3,21 @@
 import itertools
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from spacy.language import Language
+from spacy.training import Example
 from spacy.util import dot_to_object, registry, resolve_dot_names
+
+from spacy_zh_attn_ner.gold import read_gold
+from spacy_zh_attn_ner.scoring import watch_scores
 
 # Larger batches than this many times the config's are no faster on a CPU.
 MAX_BATCH_GROWTH = 4
+# As many examples as spaCy itself reads of a stream to initialize.
+STREAM_SAMPLE = 100
 
 
 @dataclass(frozen=True)
@@ -28,8 +34,11 @@ class SizeSchedule:
         asked = config["training"]
         if dot_to_object(config, asked["train_corpus"]).get("path", "") is None:
             return  # There is no corpus: the program runs its own loop.
-        training = nlp.config["training"]
-        if (epochs := asked["max_epochs"]) > 0:
+        training, epochs = nlp.config["training"], asked["max_epochs"]
+        if nlp.disabled:  # A sourced component, whose `initialize` would have done this.
+            examples = itertools.islice(_read_corpus(nlp), STREAM_SAMPLE if epochs < 0 else None)
+            watch_scores(nlp, list(map(read_gold, examples)))
+        if epochs > 0:
             steps = min(epochs * _count_batches(nlp), asked["max_steps"] or sys.maxsize)
         else:
             steps = asked["max_steps"] or self._plan(nlp, asked)
@@ -64,11 +73,15 @@ def _relax(nlp: Language, asked: dict[str, Any], factor: float) -> None:
             pipe.swap_rate *= factor
 
 
-def _count_batches(nlp: Language) -> int:
+def _read_corpus(nlp: Language) -> Iterable[Example]:
     config = nlp.config.interpolate()
     (corpus,) = resolve_dot_names(config, [config["training"]["train_corpus"]])
-    batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
-    return max(1, sum(1 for _ in batcher(corpus(nlp))))
+    return corpus(nlp)
+
+
+def _count_batches(nlp: Language) -> int:
+    batcher = registry.resolve({"batcher": nlp.config.interpolate()["training"]["batcher"]})
+    return max(1, sum(1 for _ in batcher["batcher"](_read_corpus(nlp))))
 
 
 def make_size_schedule(

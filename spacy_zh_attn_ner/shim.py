@@ -10,7 +10,7 @@ from thinc.api import ArgsKwargs, Optimizer, PyTorchShim
 from thinc.util import get_torch_default_device, torch2xp, xp2torch
 from torch import Tensor, nn
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 
 
 class LazyShim(PyTorchShim):
@@ -111,14 +111,6 @@ def has_bfloat16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
-
-
-def check_format(what: str, version: int) -> None:
-    if version > MODEL_FORMAT:
-        raise ValueError(
-            f"{what} was saved in format {version}, and this spacy-zh-attn-ner reads formats up "
-            f"to {MODEL_FORMAT}. Upgrade the package."
-        )
 
 
 def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -27,8 +27,4 @@ def _swap(gold: Gold, mentions: Mapping[str, list[str]], rate: float) -> Gold:
             mention = mentions[label][int(pick * len(mentions[label]))]
             pieces[start:end] = [mention, *[""] * (end - start - 1)]
     moved = np.cumsum([0, *map(len, pieces)]).tolist()
-    return Gold(
-        "".join(pieces),
-        [(moved[start], moved[end], label) for start, end, label in gold.entities],
-        [(moved[start], moved[end]) for start, end in gold.missing],
-    )
+    return gold.moved("".join(pieces), lambda start, end: (moved[start], moved[end]))

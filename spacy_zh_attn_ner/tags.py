@@ -1,6 +1,6 @@
 """BIOES tags: spans to tags and back, the legal moves, and masks of allowed tags.
 
-Tag 0 is O, and label `i` owns the four tags from `1 + 4 * i`. A new label therefore adds tags
+Tag 0 is O, and kind `i` (see `codec`) owns the four tags from `1 + 4 * i`. A new kind adds tags
 at the end and renumbers none.
 """
 
@@ -14,22 +14,32 @@ OUTSIDE = 0
 BEGIN, INSIDE, END, SINGLE = range(4)
 
 
-def count_tags(n_labels: int) -> int:
-    return 1 + 4 * n_labels
+def count_tags(n_kinds: int) -> int:
+    return 1 + 4 * n_kinds
+
+
+def of_kinds(n_tags: int) -> Ints:
+    """Every kind's begin, inside, end and single tag. Shape: (4, kind)."""
+    return np.arange(1, n_tags).reshape(-1, 4).T
+
+
+def recolour(path: Ints, new_kinds: Ints) -> Ints:
+    """The same spans, with kind `i` turned into `new_kinds[i]`."""
+    return np.append(OUTSIDE, count_tags(0) + 4 * new_kinds[:, None] + np.arange(4))[path]
 
 
 def legal_moves(n_tags: int) -> Mask:
     """Which tag may follow which. Shape: (from, to)."""
     tags = np.arange(n_tags)
     closed, fresh = _closes(tags) | (tags == OUTSIDE), ~_continues(tags)
-    same_label = _label(tags)[:, None] == _label(tags)
-    return np.outer(closed, fresh) | (np.outer(~closed, ~fresh) & same_label)
+    same_kind = _kind(tags)[:, None] == _kind(tags)
+    return np.outer(closed, fresh) | (np.outer(~closed, ~fresh) & same_kind)
 
 
 def to_spans(path: Ints) -> tuple[Ints, Ints, Ints]:
-    """The first position, last position and label of each entity on a legal path."""
+    """The first position, last position and kind of each entity on a legal path."""
     firsts = np.flatnonzero(_opens(path))
-    return firsts, np.flatnonzero(_closes(path)), _label(path[firsts])
+    return firsts, np.flatnonzero(_closes(path)), _kind(path[firsts])
 
 
 def allow(n_tags: int, outside: Mask, edges: Mask | None = None) -> Mask:
@@ -49,13 +59,14 @@ def allow(n_tags: int, outside: Mask, edges: Mask | None = None) -> Mask:
     return allowed
 
 
-def allow_gold(n_tags: int, spans: Iterable[tuple[int, int, int]], unknown: Mask) -> Mask:
-    """Allow the tags of the (start, end, label) spans, any tag where `unknown`, and else O."""
+def allow_gold(n_tags: int, spans: Iterable[tuple[int, int, list[int]]], unknown: Mask) -> Mask:
+    """Allow the tags of the (start, end, kinds) spans, any tag where `unknown`, and else O."""
     allowed = allow(n_tags, outside=~unknown)
-    for start, end, label in spans:
-        kinds = [SINGLE] if end - start == 1 else [BEGIN, *[INSIDE] * (end - start - 2), END]
+    for start, end, kinds in spans:
+        roles = [SINGLE] if end - start == 1 else [BEGIN, *[INSIDE] * (end - start - 2), END]
         allowed[start:end] = False
-        allowed[np.arange(start, end), count_tags(label) + np.array(kinds)] = True
+        for kind in kinds:
+            allowed[np.arange(start, end), count_tags(kind) + np.array(roles)] = True
     return allowed
 
 
@@ -72,13 +83,13 @@ def _continues(tags: Ints) -> Mask:
     return (tags != OUTSIDE) & ~_opens(tags)
 
 
-def _label(tags: Ints) -> Ints:
+def _kind(tags: Ints) -> Ints:
     return (tags - 1) // 4
 
 
 def _opens(tags: Ints) -> Mask:
-    kinds = (tags - 1) % 4
-    return (tags != OUTSIDE) & ((kinds == BEGIN) | (kinds == SINGLE))
+    roles = (tags - 1) % 4
+    return (tags != OUTSIDE) & ((roles == BEGIN) | (roles == SINGLE))
 
 
 def _closes(tags: Ints) -> Mask:

@@ -1,28 +1,31 @@
-"""From gold entities to the CRF's loss."""
+"""From gold annotation to the loss."""
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from spacy_zh_attn_ner import tags
-from spacy_zh_attn_ner.decoding import Scores
+from spacy_zh_attn_ner import sentiment, tags
+from spacy_zh_attn_ner.arrays import Offsets
+from spacy_zh_attn_ner.codec import Codec
 from spacy_zh_attn_ner.features.stream import SegmentedStream
 from spacy_zh_attn_ner.gold import Gold
 from spacy_zh_attn_ner.nn.crf import negative_log_likelihood
+from spacy_zh_attn_ner.wrapper import Gradients, Scores
 
 # How often training puts a space before a word. Most corpora have none, and real text does.
 GAP_RATE = 0.03
+# The loss on a span's sentiment, as a multiple of that on its tags.
+SENTIMENT_WEIGHT = float(os.environ.get("X_W", 3.0))
 
 
 class Lesson:
     """What a batch of gold teaches, in the positions of its stream."""
 
-    def __init__(
-        self, stream: SegmentedStream, golds: Sequence[Gold], labels: Sequence[str]
-    ) -> None:
-        self.stream = stream
+    def __init__(self, stream: SegmentedStream, golds: Sequence[Gold], codec: Codec) -> None:
+        self.stream, self.codec = stream, codec
         spans = []
         unknown = np.zeros(len(stream), dtype=bool)
         for index, gold in enumerate(golds):
@@ -34,16 +37,40 @@ class Lesson:
                     # No entity that we find crosses lines, but this one is no O either.
                     unknown[first:stop] = True
                 elif first < stop:
-                    spans.append((first, stop, labels.index(label)))
-        n_tags = tags.count_tags(len(labels))
-        self.possible = tags.allow(n_tags, stream.line_breaks)
-        self.right = tags.allow_gold(n_tags, spans, unknown & ~stream.line_breaks)
+                    kinds = codec.kinds_of(label, gold.sentiments.get((start, end)))
+                    spans.append((first, stop, kinds))
+        self.possible = tags.allow(codec.n_tags, stream.line_breaks)
+        self.right = tags.allow_gold(codec.n_tags, spans, unknown & ~stream.line_breaks)
+        self.targets = [self._targets(gold) for gold in golds]
 
     def add_gaps(self) -> None:
         """Teach that a space tends to part entities, and does not hide them."""
         chosen = torch.rand(len(self.stream)).numpy() < GAP_RATE
         self.stream.add_gaps(chosen & ~tags.may_continue(self.right))
 
-    def loss(self, scores: Scores) -> tuple[float | Tensor, tuple[Tensor, Tensor]]:
-        emissions, transitions = scores.emissions, scores.transitions
-        return negative_log_likelihood(emissions, transitions, self.possible, self.right)
+    def loss(self, scores: Scores) -> tuple[float | Tensor, Gradients]:
+        outputs = scores.emissions, scores.transitions
+        loss, by_outputs = negative_log_likelihood(*outputs, self.possible, self.right)
+        gradients = list(zip(outputs, by_outputs, strict=True))
+        if any(self.targets):
+            misjudged = self._sentiment_loss(scores)
+            return loss + misjudged.detach(), [*gradients, (misjudged, torch.ones(()))]
+        return loss, gradients
+
+    def _targets(self, gold: Gold) -> dict[Offsets, str]:
+        """The spans whose sentiment the tags do not teach already."""
+        spelled = {entity[:2] for entity in gold.entities if self.codec.is_joint}
+        can_judge = self.codec.labels or not self.codec.is_joint
+        return {
+            span: name
+            for span, name in gold.sentiments.items()
+            if span not in spelled and can_judge
+        }
+
+    def _sentiment_loss(self, scores: Scores) -> Tensor:
+        logits = sentiment.logits(scores, self.codec, self.targets)
+        right = [self.codec.sentiments.index(name) for own in self.targets for name in own.values()]
+        classes = torch.tensor(right, device=logits.device)
+        return SENTIMENT_WEIGHT * torch.nn.functional.cross_entropy(
+            logits, classes, reduction="sum"
+        )

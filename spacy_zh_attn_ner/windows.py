@@ -13,7 +13,7 @@ BUCKET_SIZE = 4096
 MIN_WINDOW = 16
 
 # On folded text. A title is passed over whole, since it may hold a "!" or a "?".
-_SENTENCE_END = re.compile(r"《[^《》\n]{0,40}》|(?P<end>[。!?;]+[”’」』)】]*|\n)")
+_SENTENCE_END = re.compile(r"《[^《》\n]{0,40}》|(?P<end>[。!?;！？；]+[”’」』)）】]*|\n)")
 
 
 class Window(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
+import numpy as np
 import safetensors.torch
 import torch
 from spacy.tokens import Doc
@@ -13,23 +14,37 @@ from thinc.util import torch2xp, xp2torch
 from torch import Tensor
 
 from spacy_zh_attn_ner import tags, windows
+from spacy_zh_attn_ner.arrays import Ints
 from spacy_zh_attn_ner.features.featurizer import Featurizer
 from spacy_zh_attn_ner.features.pretrained import load_char_vectors, load_word_vectors
 from spacy_zh_attn_ner.features.segmenters import Segmenter
 from spacy_zh_attn_ner.features.stream import SegmentedStream
+from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
 from spacy_zh_attn_ner.nn.embed import HASHED, Embed, EmbedSpec
 from spacy_zh_attn_ner.nn.layers import Layer, Parts
 from spacy_zh_attn_ner.nn.network import Network
+from spacy_zh_attn_ner.nn.span_head import SpanHead
 from spacy_zh_attn_ner.shim import LazyShim, under
 
 
 class Batch(NamedTuple):
     docs: Sequence[Doc]
     stream: SegmentedStream
+    #: Each sentence's start and end in the stream.
+    sentences: Ints
 
 
-#: Maps a batch to its emissions (position, tag) and the transitions (from, to).
-Tagger = Model[Batch, tuple[Tensor, Tensor]]
+class Scores(NamedTuple):
+    batch: Batch
+    emissions: Tensor  # (position, tag)
+    transitions: Tensor  # (from, to)
+    states: Tensor  # (position, width), for the head
+    head: SpanHead | None
+
+
+Tagger = Model[Batch, Scores]
+#: What `backprop` takes: tensors that were computed from the scores, each with its gradient.
+Gradients = list[tuple[Tensor, Tensor]]
 #: Maps docs to a transformer's vector for each offset of their stream.
 Listener = Model[Sequence[Doc], Floats2d]
 MakeEncoder = Callable[[Parts], Layer]
@@ -44,6 +59,9 @@ class Blueprint:
     make_encoder: MakeEncoder
     window: int
     transition_rate: float
+    has_crf: bool
+    #: None if joint tags take the place of the head.
+    head_width: int | None
 
 
 class TaggerShim(LazyShim):
@@ -73,6 +91,11 @@ class TaggerShim(LazyShim):
         # On a CPU the casts would cost a network this small more than they save.
         return self.device.type == "cuda"
 
+    def read(self, docs: Sequence[Doc], texts: Sequence[str]) -> Batch:
+        stream = self.featurizer.read(texts)
+        sentences = np.array(list(windows.sentences(stream.text)), dtype=np.int64).reshape(-1, 2)
+        return Batch(docs, stream, sentences)
+
     def initialize(self, char_vectors: str | None, word_vectors: str | None) -> None:
         """Start afresh, with no labels and no learned characters."""
         featurizer, vectors = Featurizer.blank(self.blueprint.segmenter), {}
@@ -83,16 +106,17 @@ class TaggerShim(LazyShim):
         if char_vectors:
             chars = load_char_vectors(char_vectors)
             vectors["char_vector"] = featurizer.adopt_char_vectors(chars, widths["char"])
-        self._build(featurizer, 1, {name: torch.from_numpy(v) for name, v in vectors.items()})
+        self._build(featurizer, 1, 0, {name: torch.from_numpy(v) for name, v in vectors.items()})
 
-    def grow(self, n_tags: int) -> None:
-        """Make room for new tags and characters, keeping every learned weight."""
+    def grow(self, n_tags: int, n_classes: int) -> None:
+        """Make room for new tags, sentiments and characters, keeping every learned weight."""
         old = self.network
-        if (n_tags, self.featurizer.table_rows["char"]) == (old.n_tags, old.embed.n_chars):
+        n_chars = self.featurizer.table_rows["char"]
+        if (n_tags, n_classes, n_chars) == (*old.sizes, old.embed.n_chars):
             return
-        self._build(self.featurizer, n_tags, old.embed.vectors)
-        for name, weight in self.network.named_parameters():
-            learned = old.get_parameter(name)
+        self._build(self.featurizer, n_tags, n_classes, old.embed.vectors)
+        for name, learned in old.named_parameters():
+            weight = self.network.get_parameter(name)
             corner = tuple(slice(size) for size in learned.shape)
             weight.data[corner] = learned.data
             if learned.grad is not None:
@@ -112,14 +136,23 @@ class TaggerShim(LazyShim):
             arrays = {name: t.numpy() for name, t in under("features.", tensors).items()}
             featurizer = Featurizer.from_arrays(self.blueprint.segmenter, arrays)
             weights = under("network.", tensors)
-            self._build(featurizer, len(weights["emit.bias"]), under("embed.pretrained.", weights))
+            sizes = len(weights["emit.bias"]), len(weights.get("head.classify.bias", ()))
+            self._build(featurizer, *sizes, under("embed.pretrained.", weights))
             self.network.load_state_dict(weights)
         return self
 
-    def _build(self, featurizer: Featurizer, n_tags: int, vectors: Mapping[str, Tensor]) -> None:
-        embed = Embed(self.blueprint.embed, featurizer.table_rows, vectors, self.context_width)
-        encoder = self.blueprint.make_encoder(embed.parts)
-        self.adopt(Network(embed, encoder, torch.from_numpy(tags.legal_moves(n_tags))))
+    def _build(
+        self, featurizer: Featurizer, n_tags: int, n_classes: int, vectors: Mapping[str, Tensor]
+    ) -> None:
+        plan = self.blueprint
+        embed = Embed(plan.embed, featurizer.table_rows, vectors, self.context_width)
+        encoder = plan.make_encoder(embed.parts)
+        legal = torch.from_numpy(tags.legal_moves(n_tags))
+        transitions = Transitions(legal) if plan.has_crf else NoTransitions(legal)
+        if n_classes and plan.head_width is None:
+            raise ValueError('This model was trained with model.sentiment = "head".')
+        head = SpanHead(encoder.width, plan.head_width or 0, n_classes) if n_classes else None
+        self.adopt(Network(embed, encoder, transitions, head))
         self._featurizer = featurizer
 
 
@@ -143,7 +176,7 @@ def _convert_inputs(model: Tagger, batch: Batch, is_train: bool) -> tuple[ArgsKw
     if is_train:
         network.dropout.p = model.attrs["dropout_rate"]
     ids = shim.featurizer.ids(batch.stream, network.embed.features)
-    found = windows.cover(windows.sentences(batch.stream.text), shim.blueprint.window)
+    found = windows.cover(batch.sentences.tolist(), shim.blueprint.window)
     buckets = map(shim.upload, windows.bucket(found, shim.max_padding))
     context, backprop = _read_context(model, batch.docs, is_train)
     inputs = dict(zip(ids, shim.upload(ids.values()), strict=True)), buckets, context
@@ -161,11 +194,12 @@ def _read_context(
     return context, lambda _: backprop(torch2xp(cast(Tensor, context.grad)))
 
 
-def _convert_outputs(model: Tagger, batch_and_scores: Any, is_train: bool) -> tuple[Any, Callable]:
-    _, scores = batch_and_scores
+def _convert_outputs(model: Tagger, pair: Any, is_train: bool) -> tuple[Scores, Callable]:
+    batch, (emissions, transitions, states) = pair
 
-    def to_backward_args(gradients: tuple[Tensor, Tensor]) -> ArgsKwargs:
-        on_device = [gradient.to(score) for gradient, score in zip(gradients, scores, strict=True)]
-        return ArgsKwargs((scores,), {"grad_tensors": on_device})
+    def to_backward_args(gradients: Gradients) -> ArgsKwargs:
+        learned = [(output, g.to(output)) for output, g in gradients if output.requires_grad]
+        return ArgsKwargs(tuple(zip(*learned, strict=True)), {})
 
+    scores = Scores(batch, emissions, transitions, states, shim_of(model).network.head)
     return scores, to_backward_args

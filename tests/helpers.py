@@ -10,6 +10,7 @@ from spacy.tokens import DocBin
 from spacy.training import Example
 from thinc.api import Adam, fix_random_seed
 
+from spacy_zh_attn_ner.attributes import set_value
 from spacy_zh_attn_ner.wrapper import shim_of
 
 ROOT = Path(__file__).parent.parent
@@ -20,6 +21,13 @@ TINY_CORPUS = [
     ("韩梅梅住在北京。", [(0, 3, "PER"), (5, 7, "LOC")]),
     ("广州欢迎王芳", [(0, 2, "LOC"), (4, 6, "PER")]),
     ("今天天气很好", []),
+]
+# Each name is spoken of both ways, so only its context tells.
+JUDGED_CORPUS = [
+    ("李雷很好，王芳太差", [(0, 2, "PER", "good"), (5, 7, "PER", "坏")]),
+    ("李雷太差，王芳很好", [(0, 2, "PER", "坏"), (5, 7, "PER", "good")]),
+    ("王芳很好，上海太差", [(0, 2, "PER", "good"), (5, 7, "LOC", "坏")]),
+    ("上海很好", [(0, 2, "LOC", "good")]),
 ]
 
 
@@ -63,10 +71,24 @@ def assert_same_answers(docs, expected):
     for doc, twin in zip(docs, expected, strict=True):
         assert spans(doc) == spans(twin)
         assert confidences(doc) == pytest.approx(confidences(twin), abs=1e-4)
+        for ent, other in zip(doc.ents, twin.ents, strict=True):
+            assert ent._.sentiment_scores == pytest.approx(other._.sentiment_scores, abs=1e-4)
 
 
 def examples_of(nlp, corpus=TINY_CORPUS):
     return [Example.from_dict(nlp.make_doc(text), {"entities": ents}) for text, ents in corpus]
+
+
+def judged_examples(nlp, corpus=JUDGED_CORPUS):
+    examples = examples_of(nlp, [(text, [ent[:3] for ent in ents]) for text, ents in corpus])
+    for example, (_, ents) in zip(examples, corpus, strict=True):
+        for span, (*_, sentiment) in zip(example.reference.ents, ents, strict=True):
+            set_value("sentiment", span, sentiment)
+    return examples
+
+
+def judged_spans(doc):
+    return [(ent.start_char, ent.end_char, ent.label_, ent._.sentiment) for ent in doc.ents]
 
 
 def write_corpus(path, corpus=TINY_CORPUS):

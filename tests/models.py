@@ -1,11 +1,12 @@
 """Every model that a config can describe, at a size that trains in a moment."""
 
 import torch
-from helpers import CONFIGS, ROOT, TINY_CORPUS, examples_of
+from helpers import CONFIGS, JUDGED_CORPUS, ROOT, TINY_CORPUS, examples_of
 from spacy.util import load_config, load_model_from_config
 from thinc.api import fix_random_seed
 
-ENCODER = "components.zh_attn_ner.model.encoder"
+MODEL = "components.zh_attn_ner.model"
+ENCODER = f"{MODEL}.encoder"
 COMPACT = {"@architectures": "zh_attn_ner.CompactEncoder.v1", "attention_width": 8, "heads": 2}
 ID_CNN = {"@architectures": "zh_attn_ner.IdCnnEncoder.v1", "width": 32, "repeats": 2}
 
@@ -13,6 +14,8 @@ ID_CNN = {"@architectures": "zh_attn_ner.IdCnnEncoder.v1", "width": 32, "repeats
 MODELS = {path.stem: (path.stem, {}) for path in CONFIGS} | {
     "plain_transformer": ("tener", {f"{ENCODER}.rule": "absolute"}),
     "id_cnn": ("tener", {ENCODER: ID_CNN}),
+    "joint_tags": ("default", {f"{MODEL}.sentiment": "joint"}),
+    "bilstm_alone": ("att_bilstm", {f"{ENCODER}.attention": False, f"{MODEL}.crf": False}),
     "bert_bilstm": ("bert", {ENCODER: COMPACT | {"hidden": 16}}),
 }
 
@@ -21,7 +24,7 @@ def write_encoder(folder, kind="bert", dtype=torch.float32):
     """A Hugging Face encoder with random weights, 64 positions and no stated length limit."""
     from transformers import AutoConfig, AutoModel, BertTokenizer
 
-    chars = sorted({char for text, _ in TINY_CORPUS for char in text})
+    chars = sorted({char for text, _ in TINY_CORPUS + JUDGED_CORPUS for char in text})
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "i", "##phone", "pro", *chars]
     BertTokenizer(vocab={token: i for i, token in enumerate(tokens)}).save_pretrained(folder)
     sizes = {"hidden_size": 16, "intermediate_size": 32, "max_position_embeddings": 64}
@@ -39,7 +42,7 @@ def configure(name, encoder, size=32, **overrides):
     paths = {"paths.vectors": "none"} | ({"paths.encoder": str(encoder)} if "bert" in name else {})
     loaded = load_config(ROOT / f"configs/{config}.cfg", paths | own | overrides)
     model = loaded["components"]["zh_attn_ner"]["model"]
-    for section in (model["embed"], model["encoder"]):
+    for section in (model, model["embed"], model["encoder"]):
         for key in section:
             if key.endswith("width") or key in ("hidden", "hash_rows"):
                 section[key] = min(section[key], size // 2 if key == "head_width" else size)

@@ -14,7 +14,7 @@ WORKERS = f"""
 import multiprocessing, sys, spacy, torch
 
 def answers(docs):
-    return [[(e.text, e.label_, round(e._.confidence, 3)) for e in doc.ents] for doc in docs]
+    return [[(e.text, round(e._.confidence, 3), e._.sentiment) for e in d.ents] for d in docs]
 
 if __name__ == "__main__":
     multiprocessing.set_start_method(sys.argv[2])

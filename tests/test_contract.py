@@ -6,10 +6,13 @@ import pytest
 import spacy
 import torch
 from helpers import (
+    JUDGED_CORPUS,
     ROOT,
     TINY_CORPUS,
     assert_same_answers,
     examples_of,
+    judged_examples,
+    judged_spans,
     names,
     network_of,
     python,
@@ -23,14 +26,18 @@ from spacy_zh_attn_ner import shim
 from spacy_zh_attn_ner.factory import DEFAULT_MODEL
 from spacy_zh_attn_ner.wrapper import TaggerShim
 
-TEXTS = [text for text, _ in TINY_CORPUS]
+TEXTS = [text for text, _ in TINY_CORPUS + JUDGED_CORPUS]
 every_model = pytest.mark.parametrize("name", MODELS)
 
 
 @pytest.fixture(scope="module")
 def trained(tiny_encoder):
     built = {name: build(name, tiny_encoder) for name in MODELS}
-    return {name: teach(nlp, examples_of(nlp), 60) for name, nlp in built.items()}
+    return {name: teach(nlp, all_examples(nlp), 100) for name, nlp in built.items()}
+
+
+def all_examples(nlp):
+    return examples_of(nlp) + judged_examples(nlp)
 
 
 def parameters_of(nlp):
@@ -72,14 +79,24 @@ def test_every_parameter_gets_a_gradient(tiny_encoder, monkeypatch, name, mixed_
     monkeypatch.setattr(shim, "has_bfloat16", lambda device: mixed_precision)
     monkeypatch.setattr(TaggerShim, "wants_bfloat16", lambda self: True)
     nlp = build(name, tiny_encoder)
-    nlp.update(examples_of(nlp, [*TINY_CORPUS, ("你 好", []), ("", [])]), sgd=False)
+    examples = all_examples(nlp) + examples_of(nlp, [("你 好", []), ("", [])])
+    nlp.update(examples, sgd=False)
     gradients = {name: weight.grad for name, weight in parameters_of(nlp).items()}
     assert [name for name, g in gradients.items() if not (g.any() and g.isfinite().all())] == []
 
 
 @every_model
 def test_it_overfits_a_tiny_corpus(trained, name):
-    assert [(doc.text, spans(doc)) for doc in trained[name].pipe(TEXTS)] == TINY_CORPUS
+    docs = list(trained[name].pipe(TEXTS))
+    assert [(doc.text, spans(doc)) for doc in docs[: len(TINY_CORPUS)]] == TINY_CORPUS
+    assert [(doc.text, judged_spans(doc)) for doc in docs[len(TINY_CORPUS) :]] == JUDGED_CORPUS
+
+
+@every_model
+def test_it_judges_gold_spans_that_it_did_not_find(trained, name, monkeypatch):
+    monkeypatch.setattr(trained[name].get_pipe("zh_attn_ner"), "threshold", 2.0)
+    scores = trained[name].evaluate(judged_examples(trained[name]))
+    assert (scores["ents_f"], scores["sentiment_f"], scores["sentiment_mixed_f"]) == (0, 1, 1)
 
 
 def test_every_model_reloads_in_a_fresh_process(trained, tmp_path):
@@ -88,11 +105,11 @@ def test_every_model_reloads_in_a_fresh_process(trained, tmp_path):
     program = f"""
 import json, spacy
 docs = [spacy.load(name)({"。".join(TEXTS)!r}) for name in {list(trained)}]
-print(json.dumps([[ent._.confidence for ent in doc.ents] for doc in docs]))
+print(json.dumps([[e._.confidence * e._.sentiment_scores["坏"] for e in doc.ents] for doc in docs]))
 """
     loaded = json.loads(python("-c", program, cwd=tmp_path, env={"HF_HUB_OFFLINE": "1"}).stdout)
     for nlp, found in zip(trained.values(), loaded, strict=True):
-        expected = [ent._.confidence for ent in nlp("。".join(TEXTS)).ents]
+        expected = [e._.confidence * e._.sentiment_scores["坏"] for e in nlp("。".join(TEXTS)).ents]
         assert expected and found == pytest.approx(expected, abs=1e-4)
 
 
@@ -124,6 +141,15 @@ def test_a_bad_setting_is_refused_with_what_is_permitted(name, settings, message
         build(name, None, **{f"{ENCODER}.{key}": value for key, value in settings.items()})
 
 
-def test_a_window_too_small_is_refused():
-    with pytest.raises(ValueError, match="window must be from 16 to 4096"):
-        spacy.blank("zh").add_pipe("zh_attn_ner", config={"model": {"window": 2}})
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"model": {"window": 2}}, "window must be from 16 to 4096"),
+        ({"model": {"sentiment": "both"}}, "head or joint"),
+        ({"max_core_entities": -1}, "from 0 to 30"),
+        ({"aliases": [[]]}, "lists of names"),
+    ],
+)
+def test_a_bad_shared_setting_is_refused(config, message):
+    with pytest.raises(ValueError, match=message):
+        spacy.blank("zh").add_pipe("zh_attn_ner", config=config)

@@ -78,9 +78,21 @@ def test_gated_attention():
     assert_close(run(narrow, h), torch.cat([h, gated], dim=1))
 
 
-def test_mfpn():
+def test_att_bilstm():
+    lstm, pooling = (model := encoders.att_bilstm({"char": 5}, hidden=4, attention=True)).layers
+    x = torch.randn(LENGTH, 5)
+    h = run(lstm, x)
+    alpha = torch.stack([pooling.score.weight[0] @ state.tanh() for state in h]).softmax(0)
+    summary = sum(weight * state for weight, state in zip(alpha, h, strict=True)).tanh()
+    joined = torch.stack([torch.cat([state, summary, state * summary]) for state in h])
+    assert_close(run(model, x), pooling.join(joined).relu())
+
+
+@pytest.mark.parametrize("residual", [False, True])
+def test_mfpn(residual):
     parts = {"char": 5, "place": 2, "word": 3}
-    model = encoders.mfpn(parts, hidden=4, heads=2, chars=True, words=True)
+    settings = {"chars": True, "words": True, "pos": False, "residual": residual}
+    model = encoders.mfpn(parts, hidden=4, heads=2, **settings)
     branches, highway = model.layers
     (read_chars, convs), (placed, attention) = (branch.layers for branch in branches.layers)
     chars, places, words = (torch.randn(LENGTH, width) for width in parts.values())
@@ -89,7 +101,8 @@ def test_mfpn():
     a, d = naive_conv(convs.near, h, 1), naive_conv(convs.far, h, 2)
     o = d.sigmoid() * a + (1 - d.sigmoid()) * h
     g = torch.cat([run(placed.layers[0].layers[1], words), places], dim=1)
-    f = torch.cat([o, naive_attention(attention, g)], dim=1)
+    c = g + naive_attention(attention.layer, g) if residual else naive_attention(attention, g)
+    f = torch.cat([o, c], dim=1)
     t = highway.gate(f).sigmoid()
     expected = t * highway.transform(f).relu() + (1 - t) * f
     assert_close(run(model, torch.cat([chars, places, words], dim=1)), expected)

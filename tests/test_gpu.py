@@ -4,18 +4,17 @@ import numpy as np
 import pytest
 import spacy
 import torch
-from helpers import TINY_CORPUS, examples_of, network_of, spans, teach
+from helpers import TINY_CORPUS, examples_of, judged_examples, network_of, spans, teach
 from models import MODELS, build
 from thinc.compat import has_cupy_gpu, has_torch_cuda_gpu
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.cli.project import device
-from spacy_zh_attn_ner.decoding import Scores
 from spacy_zh_attn_ner.gold import read_gold
 from spacy_zh_attn_ner.nn import scan
 from spacy_zh_attn_ner.teaching import Lesson
-from spacy_zh_attn_ner.wrapper import Batch, shim_of
+from spacy_zh_attn_ner.wrapper import shim_of
 
 needs_gpu = pytest.mark.skipif(
     not (has_cupy_gpu and has_torch_cuda_gpu), reason="no GPU or no CuPy"
@@ -26,13 +25,13 @@ needs_gpu = pytest.mark.skipif(
 def test_the_loss_and_its_gradients_never_leave_the_device(name):
     """Tensors on torch's meta device have no values, so any trip to the host raises."""
     nlp = build(name, None)
-    pipe, examples = nlp.get_pipe("zh_attn_ner"), examples_of(nlp)
+    pipe, examples = nlp.get_pipe("zh_attn_ner"), judged_examples(nlp)
+    pipe.initialize(lambda: examples)
     network = network_of(nlp).to("meta")
     docs = [example.predicted for example in examples]
-    stream = shim_of(pipe.model).featurizer.read([doc.text for doc in docs])
-    outputs, backprop = pipe.model.begin_update(Batch(docs, stream))
-    lesson = Lesson(stream, [read_gold(example) for example in examples], pipe.labels)
-    loss, gradients = lesson.loss(Scores(stream, *outputs))
+    batch = shim_of(pipe.model).read(docs, [doc.text for doc in docs])
+    scores, backprop = pipe.model.begin_update(batch)
+    loss, gradients = Lesson(batch.stream, list(map(read_gold, examples)), pipe.codec).loss(scores)
     backprop(gradients)
     assert loss.is_meta and all(weight.grad.is_meta for weight in network.parameters())
 

@@ -7,7 +7,8 @@ from seqeval.scheme import IOB2
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_zh_attn_ner.scoring import score_entities
+from spacy_zh_attn_ner.attributes import GOLD_CORE_KEY, set_core, set_value
+from spacy_zh_attn_ner.scoring import score
 
 VOCAB = spacy.blank("zh").vocab
 
@@ -18,7 +19,7 @@ def doc(words, ents):
 
 def test_part_of_a_gold_token_is_a_miss():
     example = Example(doc("北京市", ["B-LOC", "O", "O"]), doc(["北京市"], ["B-LOC"]))
-    assert score_entities([example])["ents_f"] == 0.0
+    assert score([example])["ents_f"] == 0.0
 
 
 def test_scores_equal_seqevals_strict_mode():
@@ -30,7 +31,7 @@ def test_scores_equal_seqevals_strict_mode():
 
     gold, guesses = ([random_tags() for _ in range(100)] for _ in range(2))
     pairs = zip(guesses, gold, strict=True)
-    scores = score_entities([Example(doc("字" * 6, p), doc("字" * 6, g)) for p, g in pairs])
+    scores = score([Example(doc("字" * 6, p), doc("字" * 6, g)) for p, g in pairs])
     for key, metric in {"p": precision_score, "r": recall_score, "f": f1_score}.items():
         expected = metric(gold, guesses, mode="strict", scheme=IOB2)
         assert 0 < scores[f"ents_{key}"] == pytest.approx(expected)
@@ -38,12 +39,53 @@ def test_scores_equal_seqevals_strict_mode():
 
 def test_a_prediction_where_gold_is_missing_is_not_counted():
     predicted = doc("李去京", ["B-PER", "O", "B-LOC"])
-    assert score_entities([Example(predicted, doc("李去京", ["B-PER", "O", None]))])["ents_f"] == 1
-    assert score_entities([Example(predicted, doc("李去京", None))])["ents_f"] is None
+    assert score([Example(predicted, doc("李去京", ["B-PER", "O", None]))])["ents_f"] == 1
+    assert score([Example(predicted, doc("李去京", None))])["ents_f"] is None
 
 
 def test_named_and_nominal_mentions_are_scored_apart():
     example = Example(doc("李妈", ["B-PER.NAM", "O"]), doc("李妈", ["B-PER.NAM", "B-PER.NOM"]))
-    scores = score_entities([example])
+    scores = score([example])
     assert (scores["ents_named_f"], scores["ents_nominal_f"]) == (1, 0)
     assert scores["ents_f"] == pytest.approx(2 / 3)
+
+
+def judged(*sentiments):
+    """A doc with a one-character entity for each sentiment. False is no entity."""
+    made = doc("字" * len(sentiments), ["O" if name is False else "B-X" for name in sentiments])
+    for ent in made.ents:
+        set_value("sentiment", ent, sentiments[ent.start])
+    return made
+
+
+def test_sentiment_is_scored_on_gold_spans_and_with_the_span():
+    examples = [
+        Example(judged("good", "good", False), judged("good", "bad", "bad")),
+        Example(judged("good", "bad", "bad"), judged("good", None, False)),
+        Example(judged("bad", "bad"), judged(None, False)),
+    ]
+    scores = score(examples, judge=lambda docs, spans: [dict.fromkeys(s, "bad") for s in spans])
+    # good: 2 right of 3 guessed and 2 wanted. bad: 1 right of 1 guessed and 2 wanted.
+    assert scores["sentiment_f"] == pytest.approx((4 / 5 + 2 / 3) / 2)
+    assert scores["sentiment_mixed_f"] == pytest.approx(2 / 3)
+    assert scores["sentiment_acc"] == 3 / 4
+    assert scores["ents_sentiment_f"] == pytest.approx(1 / 2)
+    assert score(examples)["sentiment_acc"] == 2 / 4
+    assert score(examples[2:]).keys() == {"ents_p", "ents_r", "ents_f", "ents_per_type"}
+
+
+def article(found, wanted):
+    example = Example(doc("字", ["O"]), doc("字", ["O"]))
+    found, wanted = ([{"text": k, "sentiment": v} for k, v in d.items()] for d in (found, wanted))
+    set_core(example.predicted, found)
+    example.reference.user_data[GOLD_CORE_KEY] = wanted
+    return example
+
+
+def test_core_entities_are_scored_for_each_article_in_any_case():
+    first = article({"AMD": "good", "甲": "bad"}, {"amd": "good", "甲": "good", "不在文中": "bad"})
+    scores = score([first, article({}, {"乙": "good"})])
+    assert scores["core_ents_f"] == pytest.approx(0.8 / 2)
+    assert scores["core_sentiment_f"] == pytest.approx(0.4 / 2)
+    assert scores["core_total"] == pytest.approx(0.3)
+    assert score([article({"甲": None}, {"甲": None})])["core_total"] == 1

@@ -38,7 +38,7 @@ def test_an_unbuilt_component_saves_and_loads(tmp_path):
 
 def test_weights_are_safetensors_beside_a_format_version(saved):
     assert sorted(path.name for path in saved.iterdir()) == ["cfg", "model.safetensors"]
-    assert json.loads((saved / "cfg").read_bytes())["format_version"] == 1
+    assert json.loads((saved / "cfg").read_bytes())["format_version"] == MODEL_FORMAT
     with safe_open(saved / "model.safetensors", "pt") as tensors:
         assert tensors.get_tensor("network.transitions.scores").shape == (17, 17)
 
@@ -51,14 +51,22 @@ def test_what_every_release_saved_still_opens_whole(version, tmp_path):
         doc = spacy.load(tmp_path / name)(answers["text"])
         assert doc.ents and spans(doc) == list(map(tuple, expected["spans"])), name
         assert confidences(doc) == pytest.approx(expected["confidences"], abs=1e-4), name
+        sentiments = expected.get("sentiments", [None] * len(doc.ents))
+        assert [ent._.sentiment for ent in doc.ents] == sentiments, name
+        if "core_scores" in expected:
+            core_scores = [entity["score"] for entity in doc._.core_entities]
+            assert core_scores == pytest.approx(expected["core_scores"], abs=1e-4), name
 
     examples = list(Corpus(tmp_path / "corpus.spacy")(spacy.blank("zh")))
-    assert list(map(read_gold, examples)) == [
-        ("我在杭州", [(2, 4, "LOC")], []),
-        ("华为好", [(0, 2, "ORG")], []),
-        ("还没标注", [], [(0, 4)]),
-    ]
-    assert examples[1].reference.ents[0]._.sentiment == "positive"
+    assert (
+        list(map(read_gold, examples))
+        == [
+            ("我在杭州", [(2, 4, "LOC")], [], {}, None),
+            ("华为好", [(0, 2, "ORG")], [], {(0, 2): "positive"}, None),
+            ("还没标注", [], [(0, 4)], {}, None),
+            ("手机", [], [], {}, [("手机", "neutral")]),
+        ][: 3 if version == 1 else 4]
+    )
 
 
 def test_a_newer_format_is_refused(saved):

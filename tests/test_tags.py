@@ -12,7 +12,9 @@ def test_spans_survive_the_trip_through_tags(seed):
     cuts = np.unique(rng.integers(0, 31, 14)).tolist()
     pieces = pairwise(cuts)
     spans = [(start, end, int(rng.integers(3))) for start, end in pieces if rng.random() < 0.7]
-    allowed = tags.allow_gold(13, spans, unknown=np.zeros(30, bool))
+    allowed = tags.allow_gold(
+        13, [(a, b, [kind]) for a, b, kind in spans], unknown=np.zeros(30, bool)
+    )
     assert (allowed.sum(axis=1) == 1).all()
     path = allowed.argmax(axis=1)
     assert tags.legal_moves(13)[path[:-1], path[1:]].all()
@@ -36,6 +38,6 @@ def test_entities_start_and_end_only_on_edges():
 
 
 def test_unknown_positions_allow_every_tag():
-    allowed = tags.allow_gold(5, [(0, 2, 0)], unknown=np.array([0, 0, 0, 1], bool))
+    allowed = tags.allow_gold(5, [(0, 2, [0])], unknown=np.array([0, 0, 0, 1], bool))
     assert letters(allowed) == ["B", "E", "O", "OBIES"]
     assert tags.may_continue(allowed).tolist() == [False, True, False, True]

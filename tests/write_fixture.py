@@ -11,9 +11,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import spacy
-from helpers import ROOT, confidences, examples_of, spans, teach
+from helpers import ROOT, confidences, examples_of, judged_examples, spans, teach
 from models import MODELS, build, write_encoder
 
+from spacy_zh_attn_ner.core.salience import PRIOR
 from spacy_zh_attn_ner.corpus import convert
 from spacy_zh_attn_ner.shim import MODEL_FORMAT
 
@@ -22,6 +23,7 @@ ROWS = [
     {"text": "我在杭州", "spans": [[2, 4, "LOC"]]},
     {"text": "华为好", "spans": [{"start": 0, "end": 2, "label": "ORG", "sentiment": "positive"}]},
     {"text": "还没标注"},
+    {"text": "手机", "spans": [], "core_entities": [{"text": "手机", "sentiment": "neutral"}]},
 ]
 
 
@@ -39,9 +41,20 @@ def write_all(folder, scratch):
     for name in MODELS:
         paths = {"paths.vectors": str(vectors), "paths.char_vectors": str(encoder)}
         nlp = build(name, encoder, size=8, **({} if "bert" in name else paths))
-        teach(nlp, examples_of(nlp), 100)
+        teach(nlp, examples_of(nlp) + judged_examples(nlp), 150)
+        if name == "default":
+            nlp.get_pipe("zh_attn_ner").ranker.weights = PRIOR._make(
+                np.linspace(-1, 1, len(PRIOR)).tolist()
+            )
         nlp.to_disk(folder / name)
-        answers[name] = {"spans": spans(nlp(TEXT)), "confidences": confidences(nlp(TEXT))}
+        doc = nlp(TEXT)
+        answers[name] = {
+            "spans": spans(doc),
+            "confidences": confidences(doc),
+            "sentiments": [ent._.sentiment for ent in doc.ents],
+        }
+        if name == "default":
+            answers[name]["core_scores"] = [entity["score"] for entity in doc._.core_entities]
     (folder / "answers.json").write_text(json.dumps({"text": TEXT, "models": answers}))
     (scratch / "rows.jsonl").write_text("\n".join(map(json.dumps, ROWS)))
     convert(scratch / "rows.jsonl", folder / "corpus.spacy", "jsonl")

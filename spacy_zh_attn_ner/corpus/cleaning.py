@@ -1,35 +1,40 @@
 """The one place where spans are checked against their text, repaired or dropped."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
 from spacy_zh_attn_ner.corpus.drift import realign
 from spacy_zh_attn_ner.corpus.offsets import COUNTINGS, SEARCH_RADIUS, Fits, fit_mentions
 from spacy_zh_attn_ner.corpus.record import Mention, Record
-from spacy_zh_attn_ner.corpus.report import Report, excerpt
+from spacy_zh_attn_ner.corpus.report import Report, describe, excerpt
+from spacy_zh_attn_ner.corpus.spool import Spool
 
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
-def clean(records: list[Record], report: Report) -> list[Record]:
+def clean(records: Iterable[Record], report: Report) -> Spool:
     """Records whose entities are trimmed and disjoint. What was dropped has lost its label."""
-    records = [realign(_without_surrogates(record, report), report) for record in records]
-    fits = [list(fit_mentions(record)) for record in records]
+    aligned = Spool()
     # One tool wrote the file, so a span that shows how it counts settles those that do not.
-    countings = set(COUNTINGS).intersection(*(fit for each in fits for fit in each if fit))
-    cleaned = []
-    for record, record_fits in zip(records, fits, strict=True):
-        if record.mentions:
-            mentions = [
-                _trim(_locate(mention, record.text, fit, countings, report), record.text, report)
-                for mention, fit in zip(record.mentions, record_fits, strict=True)
-            ]
-            distinct = list(_merge_repeats(mentions, record.text, report))
-            record = replace(record, mentions=list(_keep_longest(distinct, record.text, report)))
-        cleaned.append(record)
-    return cleaned
+    countings = set(COUNTINGS)
+    for record in records:
+        aligned.append(record := realign(_without_surrogates(record, report), report))
+        countings.intersection_update(*filter(None, fit_mentions(record)))
+    return Spool(_clean(record, countings, report) for record in aligned)
+
+
+def _clean(record: Record, countings: set[str], report: Report) -> Record:
+    if record.mentions:
+        mentions = [
+            _trim(_locate(mention, record.text, fit, countings, report), record.text, report)
+            for mention, fit in zip(record.mentions, fit_mentions(record), strict=True)
+        ]
+        distinct = list(_merge_repeats(mentions, record.text, report))
+        record = replace(record, mentions=list(_keep_longest(distinct, record.text, report)))
+    report.count(record)
+    return record
 
 
 def _without_surrogates(record: Record, report: Report) -> Record:
@@ -51,11 +56,11 @@ def _locate(
         return located
     rival = next((counting for counting in likely if fits[counting] != (start, end)), None)
     if located != mention:
-        detail = f"{_describe(located, text)}, given as ({mention.start}, {mention.end})"
+        detail = f"{describe(located, text)}, given as ({mention.start}, {mention.end})"
         report.repaired.add(f"offsets in {likely[0]}", mention.place, detail)
     if rival and mention.quote is None:
         cause = f'offsets may be in {rival} (a "text" in each span would tell)'
-        detail = f"{_describe(located, text)} would be {excerpt(text[slice(*fits[rival])])}"
+        detail = f"{describe(located, text)} would be {excerpt(text[slice(*fits[rival])])}"
         report.doubtful.add(cause, mention.place, detail)
     return located
 
@@ -64,10 +69,10 @@ def _drop_misplaced(mention: Mention, text: str, report: Report) -> Mention:
     """The stretch where the mention must be: the whole text, if nothing narrows it down."""
     start, end = max(mention.start, 0), min(mention.end, len(text))
     if mention.quote is None:
-        cause, detail = "offsets mark no part of the text, or run past it", _describe(mention, text)
+        cause, detail = "offsets mark no part of the text, or run past it", describe(mention, text)
     else:
         cause = "mismatch between a span's offsets and its text (ends are exclusive)"
-        detail = f"{_describe(mention, text)} should be {excerpt(mention.quote)}"
+        detail = f"{describe(mention, text)} should be {excerpt(mention.quote)}"
         nearby = re.compile(re.escape(mention.quote)).finditer(
             text, start - SEARCH_RADIUS, start + SEARCH_RADIUS + len(mention.quote)
         )
@@ -83,9 +88,9 @@ def _trim(mention: Mention, text: str, report: Report) -> Mention:
     if mention.label is None or found == found.strip():
         return mention
     if found.isspace():
-        report.dropped.add("span of whitespace only", mention.place, _describe(mention, text))
+        report.dropped.add("span of whitespace only", mention.place, describe(mention, text))
         return _unlabelled(mention)
-    report.repaired.add("whitespace trimmed from a span", mention.place, _describe(mention, text))
+    report.repaired.add("whitespace trimmed from a span", mention.place, describe(mention, text))
     start = mention.end - len(found.lstrip())
     return replace(mention, start=start, end=start + len(found.strip()))
 
@@ -95,9 +100,9 @@ def _merge_repeats(mentions: list[Mention], text: str, report: Report) -> Iterat
         first, *repeats = same
         sentiments = {mention.sentiment for mention in (first, *repeats) if mention.sentiment}
         if len(sentiments) > 1:
-            report.dropped.add("sentiments that disagree", first.place, _describe(first, text))
+            report.dropped.add("sentiments that disagree", first.place, describe(first, text))
         elif repeats and first.label:
-            report.repaired.add("repeated span merged", first.place, _describe(first, text))
+            report.repaired.add("repeated span merged", first.place, describe(first, text))
         yield replace(first, sentiment=sentiments.pop() if len(sentiments) == 1 else None)
 
 
@@ -107,7 +112,7 @@ def _keep_longest(mentions: list[Mention], text: str, report: Report) -> Iterato
     owners: dict[int, Mention] = {}
     for mention in mentions:
         if mention.label and (winner := owners.get(mention.start) or owners.get(mention.end - 1)):
-            detail = f"{_describe(mention, text)} gave way to {_describe(winner, text)}"
+            detail = f"{describe(mention, text)} gave way to {describe(winner, text)}"
             report.dropped.add("overlapping span", mention.place, detail)
             mention = _unlabelled(mention)
         if mention.label:
@@ -122,8 +127,3 @@ def _precedence(mention: Mention) -> tuple[int, int, str]:
 
 def _unlabelled(mention: Mention) -> Mention:
     return Mention(mention.place, mention.start, mention.end)
-
-
-def _describe(mention: Mention, text: str) -> str:
-    found = text[max(mention.start, 0) : max(mention.end, 0)]
-    return f"{mention.label} {excerpt(found)} ({mention.start}, {mention.end})"

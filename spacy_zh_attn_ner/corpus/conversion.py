@@ -8,6 +8,7 @@ from spacy_zh_attn_ner.corpus.readers import READERS
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
 from spacy_zh_attn_ner.corpus.source import Source
+from spacy_zh_attn_ner.corpus.spool import Spool
 from spacy_zh_attn_ner.corpus.writing import write
 
 
@@ -30,21 +31,20 @@ def convert(
 
 def read_clean(
     source: Source, format: str, *, cut_labels_at: str | None = None
-) -> tuple[list[Record], Report]:
+) -> tuple[Spool, Report]:
     """Records that are ready to write. `cut_labels_at="-"` makes Person of Person-Name."""
     read = READERS.get(format.lower())
     if read is None:
         raise CorpusError(f"There is no format {format!r}. Choose from {', '.join(READERS)}.")
     report = Report()
-    records = list(read(source, report))
+    found = read(source, report)
+    if cut_labels_at:
+        found = (_cut_labels(record, cut_labels_at) for record in found)
+    records = clean(found, report)
     if report.dropped_texts > len(records):
         raise CorpusError(f"Most of {source.path} cannot be read as {format}.\n{report.problems()}")
     if not records:
         raise CorpusError(f"{source.path} holds no text.")
-    if cut_labels_at:
-        records = [_cut_labels(record, cut_labels_at) for record in records]
-    records = clean(records, report)
-    report.count(records)
     return records, report
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from spacy_zh_attn_ner.corpus.offsets import SEARCH_RADIUS, fit_mentions
 from spacy_zh_attn_ner.corpus.record import Mention, Record
-from spacy_zh_attn_ner.corpus.report import Report, excerpt
+from spacy_zh_attn_ner.corpus.report import Report, describe, excerpt
 
 # One span's text may stand nearby by chance; this many in a row, all as far off, do not.
 _WITNESSES = 3
@@ -60,12 +60,13 @@ def _runs(options: dict[Mention, set[int]]) -> Iterator[tuple[list[Mention], set
 
 def _move(mention: Mention, shift: int, text: str, report: Report) -> Mention:
     start, end = mention.start + shift, mention.end + shift
+    moved = replace(mention, start=start, end=end, quote=text[start:end])
     if mention.label:
-        found = f"{mention.label} {excerpt(text[start:end])} ({start}, {end})"
+        found = describe(moved, text)
         if shift:
             cause, given = "offsets shifted like their neighbours'", (mention.start, mention.end)
             report.repaired.add(cause, mention.place, f"{found}, given as {given}")
         else:
             cause = "span's text differs in punctuation only"
             report.repaired.add(cause, mention.place, f"{found}, given as {excerpt(mention.quote)}")
-    return replace(mention, start=start, end=end, quote=text[start:end])
+    return moved

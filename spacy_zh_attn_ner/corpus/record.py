@@ -8,14 +8,22 @@ from typing import NamedTuple
 class Place(NamedTuple):
     path: Path
     line: int
+    row: int | None = None  # in a JSON array, which may be all one line
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}"
+        return f"{self.path}:{self.line}" + (f", row {self.row}" if self.row else "")
+
+
+class Core(NamedTuple):
+    """An entity that an article is about."""
+
+    text: str
+    sentiment: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """A stretch of a text, end exclusive. Without a label, nothing is known about the stretch."""
+    """A stretch of a text, end exclusive. Without a label, it may or may not be an entity."""
 
     place: Place
     start: int
@@ -33,3 +41,5 @@ class Record:
     text: str
     mentions: list[Mention] | None
     article: str | None = None  # shared by texts that belong in one split
+    core: list[Core] | None = None
+    body_start: int = 0  # after the title, if there is one

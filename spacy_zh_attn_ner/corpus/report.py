@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from spacy_zh_attn_ner.corpus.record import Place, Record
+from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
 
 _LISTED_PER_CAUSE = 10
 _EXCERPT_LENGTH = 60
@@ -20,25 +20,33 @@ def excerpt(value: object) -> str:
     return shown if len(shown) <= _EXCERPT_LENGTH else f"{shown[:_EXCERPT_LENGTH]}..."
 
 
+def describe(mention: Mention, text: str) -> str:
+    found = text[max(mention.start, 0) : max(mention.end, 0)]
+    return f"{mention.label} {excerpt(found)} ({mention.start}, {mention.end})"
+
+
 class Findings:
     """Places in the input, grouped by what was wrong there."""
 
     def __init__(self) -> None:
-        self.by_cause: dict[str, list[tuple[Place, str]]] = defaultdict(list)
+        self.counts: Counter[str] = Counter()
+        self.first_cases: dict[str, list[tuple[Place, str]]] = defaultdict(list)
 
     def add(self, cause: str, place: Place, detail: str) -> None:
-        self.by_cause[cause].append((place, detail))
+        self.counts[cause] += 1
+        if self.counts[cause] <= _LISTED_PER_CAUSE:
+            self.first_cases[cause].append((place, detail))
 
     def __len__(self) -> int:
-        return sum(map(len, self.by_cause.values()))
+        return self.counts.total()
 
     def lines(self, heading: str) -> Iterator[str]:
         yield f"{heading}: {len(self):,}"
-        for cause, cases in self.by_cause.items():
-            yield f"  {cause}: {len(cases):,}"
-            yield from (f"    {place}: {detail}" for place, detail in cases[:_LISTED_PER_CAUSE])
-            if len(cases) > _LISTED_PER_CAUSE:
-                yield f"    and {len(cases) - _LISTED_PER_CAUSE:,} more"
+        for cause, count in self.counts.items():
+            yield f"  {cause}: {count:,}"
+            yield from (f"    {place}: {detail}" for place, detail in self.first_cases[cause])
+            if count > _LISTED_PER_CAUSE:
+                yield f"    and {count - _LISTED_PER_CAUSE:,} more"
 
 
 @dataclass
@@ -48,6 +56,7 @@ class Report:
     texts: int = 0
     unlabelled_texts: int = 0
     dropped_texts: int = 0
+    core_entities: int = 0
     entities: Counter[str] = field(default_factory=Counter)
     sentiments: Counter[str] = field(default_factory=Counter)
     ignored: Counter[str] = field(default_factory=Counter)  # annotations that are not entities
@@ -59,12 +68,13 @@ class Report:
         self.dropped_texts += 1
         self.dropped.add(cause, place, detail)
 
-    def count(self, records: list[Record]) -> None:
-        mentions = [mention for record in records for mention in record.mentions or ()]
-        self.texts = len(records)
-        self.unlabelled_texts = sum(record.mentions is None for record in records)
-        self.entities = Counter(mention.label for mention in mentions if mention.label)
-        self.sentiments = Counter(mention.sentiment for mention in mentions if mention.sentiment)
+    def count(self, record: Record) -> None:
+        mentions = record.mentions or ()
+        self.texts += 1
+        self.unlabelled_texts += record.mentions is None
+        self.core_entities += len(record.core or ())
+        self.entities.update(mention.label for mention in mentions if mention.label)
+        self.sentiments.update(mention.sentiment for mention in mentions if mention.sentiment)
 
     def problems(self) -> str:
         doubts = self.doubtful.lines("Kept, but check") if self.doubtful else ()
@@ -77,7 +87,8 @@ class Report:
         sentiments = _tally("Sentiments", self.sentiments) if self.sentiments else ()
         texts = f"Texts: {self.texts:,}{unlabelled}"
         entities = _tally("Entities", self.entities)
-        return "\n".join([*self._reading(), texts, *entities, *sentiments, self.problems()])
+        core = [f"Core entities: {self.core_entities:,}"] if self.core_entities else []
+        return "\n".join([*self._reading(), texts, *entities, *sentiments, *core, self.problems()])
 
     def _reading(self) -> Iterator[str]:
         for encoding, (first, *others) in self.files_by_encoding.items():

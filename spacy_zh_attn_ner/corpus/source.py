@@ -1,16 +1,20 @@
 """Bytes to numbered lines."""
 
+import codecs
 import re
 from collections.abc import Iterator
+from functools import partial
 from glob import glob
+from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from stat import S_ISDIR
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from spacy_zh_attn_ner.corpus.archives import Members
 from spacy_zh_attn_ner.corpus.record import Place
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.encoding import detect_encoding
+from spacy_zh_attn_ner.encoding import detect_encoding, read_block
 
 # Not `splitlines`, which also breaks at characters that a text may hold. Files that were joined
 # end to end have a BOM after a line break.
@@ -37,27 +41,60 @@ class Source(NamedTuple):
             return sorted(path for name in names if (path := self.path / name).is_file())
         return sorted(path for path in self.path.parent.iterdir() if path.stem == self.path.stem)
 
-    def read_bytes(self) -> bytes:
+    def open(self) -> BinaryIO:
         if self.members is not None and self.path in self.members:
-            return self.members[self.path]
-        return self.path.read_bytes()
+            return BytesIO(self.members[self.path])
+        return self.path.open("rb")
 
     def text(self, report: Report) -> str:
-        raw = self.read_bytes()
-        encoding = self.encoding or detect_encoding(raw)
-        try:
-            text = raw.decode(encoding)
-        except LookupError:
-            raise CorpusError(f"There is no encoding {encoding!r}.") from None
-        except UnicodeDecodeError as error:
-            place = Place(self.path, raw[: error.start].decode(encoding, "replace").count("\n") + 1)
-            raise CorpusError(
-                f"{place}: the file is damaged, or is not {encoding} text ({error.reason}). "
-                "If it has another encoding, name it with --encoding."
-            ) from None
-        report.files_by_encoding.setdefault(encoding, []).append(self.path)
-        return text.removeprefix("\ufeff")
+        return "".join(self._blocks(report)).removeprefix("\ufeff")
 
     def lines(self, report: Report) -> Iterator[Line]:
-        for number, text in enumerate(_LINE_BREAK.split(self.text(report)), start=1):
-            yield Line(Place(self.path, number), text)
+        """In bounded memory."""
+        return (Line(Place(self.path, n), text) for n, text in enumerate(self._split(report), 1))
+
+    def _split(self, report: Report) -> Iterator[str]:
+        blocks = self._blocks(report)
+        unsplit = next(blocks).removeprefix("\ufeff")
+        for block in blocks:
+            # The last line break may go on in the next block.
+            cut = len(unsplit[: unsplit.rfind("\n") + 1].rstrip("\r\n"))
+            if cut:
+                *whole, last = _LINE_BREAK.split(unsplit[:cut])
+                yield from whole
+                unsplit = last + unsplit[cut:]
+            unsplit += block
+        yield from _LINE_BREAK.split(unsplit)
+
+    def _blocks(self, report: Report) -> Iterator[str]:
+        with self.open() as file:
+            blocks = iter(partial(read_block, file), b"")
+            read = []  # ASCII tells nothing of what follows it.
+            for block in blocks:
+                read.append(block)
+                if not block.isascii():
+                    break
+            encoding = self.encoding or detect_encoding(read[-1] if read else b"")
+            report.files_by_encoding.setdefault(encoding, []).append(self.path)
+            yield from self._decode(chain(read, blocks, [b""]), encoding)
+
+    def _decode(self, blocks: Iterator[bytes], encoding: str) -> Iterator[str]:
+        try:
+            "".encode(encoding)
+        except LookupError:
+            raise CorpusError(f"There is no encoding {encoding!r}.") from None
+        decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+        for block in blocks:
+            try:
+                text = decoder.decode(block, final=not block)
+            except UnicodeError as error:
+                sound = (
+                    error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+                )
+                place = Place(self.path, line + sound.decode(encoding, "replace").count("\n"))
+                raise CorpusError(
+                    f"{place}: the file is damaged, or is not {encoding} text. "
+                    "If it has another encoding, name it with --encoding."
+                ) from None
+            line += text.count("\n")
+            yield text

@@ -1,27 +1,42 @@
 """Ways to hold out dev and test splits from a corpus that comes without them."""
 
-from collections.abc import Callable
+import hashlib
+import zlib
+from collections.abc import Callable, Iterator
 
 from spacy_zh_attn_ner.corpus.record import Record
+from spacy_zh_attn_ner.corpus.spool import Spool
 
-Splits = dict[str, list[Record]]
-
-
-def last_texts(records: list[Record], dev: int) -> Splits:
-    return {"train": records[:-dev], "dev": records[-dev:]}
+#: Each record, after the name of its split.
+Assigned = Iterator[tuple[str, Record]]
 
 
-def article_number(records: list[Record], dev: int, test: int) -> Splits:
+def last_texts(records: Spool, dev: int) -> Assigned:
+    for number, record in enumerate(records):
+        yield "train" if number < len(records) - dev else "dev", record
+
+
+def article_number(records: Spool, dev: int, test: int) -> Assigned:
     """Numbers articles from 0 in order of appearance. `dev` and `test` are last digits."""
-    splits: Splits = {"train": [], "dev": [], "test": []}
     numbers: dict[object, int] = {}
     for record in records:
         number = numbers.setdefault(record.article or record.place, len(numbers))
-        splits[{dev: "dev", test: "test"}.get(number % 10, "train")].append(record)
-    return splits
+        yield {dev: "dev", test: "test"}.get(number % 10, "train"), record
 
 
-HOLD_OUTS: dict[str, Callable[..., Splits]] = {
+def text_hash(records: Spool, dev: list[int], test: list[int]) -> Assigned:
+    """Goes by the last digit of a CRC-32 of the text under any title. Repeats are left out."""
+    splits = dict.fromkeys(dev, "dev") | dict.fromkeys(test, "test")
+    seen = set()
+    for record in records:
+        body = record.text[record.body_start :].encode()
+        if (digest := hashlib.sha256(body).digest()) not in seen:
+            seen.add(digest)
+            yield splits.get(zlib.crc32(body) % 10, "train"), record
+
+
+HOLD_OUTS: dict[str, Callable[..., Assigned]] = {
     "last_texts": last_texts,
     "article_number": article_number,
+    "text_hash": text_hash,
 }

@@ -1,53 +1,50 @@
 """Clean records to a `.spacy` file."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
-import numpy
-import srsly
-from spacy.tokens import Doc, DocBin
-from spacy.vocab import Vocab
+import numpy as np
 
-from spacy_zh_attn_ner.attributes import CORPUS_FORMAT, CORPUS_FORMAT_KEY, set_value
-from spacy_zh_attn_ner.corpus.record import Mention, Record
-from spacy_zh_attn_ner.tokenizer import CharTokenizer
-
-
-def write(records: list[Record], target: Path) -> None:
-    tokenizer = CharTokenizer(Vocab())
-    docs = DocBin(attrs=["ENT_IOB", "ENT_TYPE"])
-    user_data: list[bytes | None] = []
-    for record in records:
-        doc = tokenizer(record.text)
-        if record.mentions is not None:
-            _annotate(doc, record.mentions, len(record.text))
-        docs.add(doc)
-        # Unpacking user data costs 25 times the rest of a sentence, in every epoch. So only the
-        # first doc has some, and those that need it.
-        data = {CORPUS_FORMAT_KEY: CORPUS_FORMAT, **doc.user_data}
-        user_data.append(srsly.msgpack_dumps(data) if doc.user_data or not user_data else None)
-    docs.store_user_data, docs.user_data = True, user_data
-    target.parent.mkdir(parents=True, exist_ok=True)
-    # A rename within one folder is atomic: the file appears whole or not at all.
-    with TemporaryDirectory(dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        docs.to_disk(draft)
-        draft.replace(target)
+from spacy_zh_attn_ner.attributes import CORPUS_FORMAT, CORPUS_FORMAT_KEY, GOLD_CORE_KEY, store
+from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
+from spacy_zh_attn_ner.corpus.record import Record
+from spacy_zh_attn_ner.files import drafting
+from spacy_zh_attn_ner.tokenizer import Iob, split_characters
 
 
-def _annotate(doc: Doc, mentions: list[Mention], length: int) -> None:
-    unknown = numpy.zeros(length, dtype=bool)
+def write(records: Iterable[Record], target: Path) -> None:
+    with drafting(target) as draft:
+        write_docbin((_tokens(record, not n) for n, record in enumerate(records)), draft)
+
+
+def _tokens(record: Record, is_first: bool) -> Tokens:
+    words, spaces = split_characters(record.text)
+    widths = np.fromiter(map(len, words), np.int64, len(words)) + np.array(spaces, dtype=bool)
+    starts = np.cumsum(widths) - widths
+    iob = np.full(len(words), Iob.MISSING if record.mentions is None else Iob.OUTSIDE, np.uint64)
     entities = []
-    for mention in mentions:
-        if mention.label is None:
-            unknown[mention.start : mention.end] = True
-            continue
-        entity = doc.char_span(mention.start, mention.end, mention.label)
-        assert entity is not None, "a trimmed span always falls on character tokens"
-        entities.append(entity)
+    # Entities come last: they may lie within a stretch that is otherwise unknown.
+    for mention in sorted(record.mentions or (), key=lambda mention: bool(mention.label)):
+        first, stop = starts.searchsorted((mention.start, mention.end))
+        iob[first:stop] = Iob.INSIDE if mention.label else Iob.MISSING
+        if mention.label:
+            iob[first] = Iob.BEGIN
+            entities.append((first, stop, mention.label))
+    # Unpacking user data costs 25 times the rest of a sentence. So only the first doc has some,
+    # and those that need it.
+    data = _user_data(record)
+    versioned = {CORPUS_FORMAT_KEY: CORPUS_FORMAT, **data} if data or is_first else None
+    return Tokens(words, spaces, iob, entities, versioned)
+
+
+def _user_data(record: Record) -> dict[Any, Any]:
+    data: dict[Any, Any] = {}
+    for mention in record.mentions or ():
         if mention.sentiment:
-            set_value("sentiment", entity, mention.sentiment)
-    starts = doc.to_array("IDX").astype(int)
-    missing = [doc[i : i + 1] for i in numpy.flatnonzero(unknown[starts]).tolist()]
-    doc.set_ents([], missing=missing, default="outside")
-    doc.set_ents(entities, default="unmodified")
+            store(
+                data, mention.start, mention.end, mention.label or "", sentiment=mention.sentiment
+            )
+    if record.core is not None:
+        data[GOLD_CORE_KEY] = [entity._asdict() for entity in record.core]
+    return data

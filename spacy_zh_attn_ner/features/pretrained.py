@@ -11,10 +11,8 @@ from safetensors import SafetensorError, safe_open
 from spacy.util import get_package_path, is_package
 from spacy.vocab import Vocab
 
-from spacy_zh_attn_ner.encoding import detect_encoding
+from spacy_zh_attn_ner.encoding import detect_encoding, read_block
 from spacy_zh_attn_ner.errors import SetupError
-
-_SNIFFED_BYTES = 2**20
 
 
 class Vectors(NamedTuple):
@@ -102,8 +100,8 @@ def _read_word2vec(path: Path) -> Vectors:
     rows: dict[str, int] = {}
     table: list[list[float]] = []
     with path.open("rb") as file:
-        whole_lines = file.read(_SNIFFED_BYTES).rsplit(b"\n", 1)[0]
-    with path.open(encoding=detect_encoding(whole_lines)) as lines:
+        encoding = detect_encoding(read_block(file))
+    with path.open(encoding=encoding) as lines:
         for number, line in enumerate(lines, start=1):
             line = line.removeprefix("\ufeff")
             if line[:1].isspace() or not line[1:2].isspace():

@@ -1,6 +1,7 @@
 """A batch of texts as the one chain of characters that the network and the CRF read."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -21,7 +22,8 @@ class Stream:
     """
 
     def __init__(self, texts: Sequence[str], folding: Codes) -> None:
-        folded = folding[to_codes("\n".join(["", *texts, ""]))]
+        self.texts, self.folding = texts, folding
+        folded = self._folded = folding[to_codes("\n".join(["", *texts, ""]))]
         visible = np.flatnonzero(folded != INVISIBLE)
         #: The characters with their spaces, as a segmenter reads them.
         self.spaced = folded[visible]
@@ -41,6 +43,20 @@ class Stream:
     @property
     def text(self) -> str:
         return to_text(self.codes)
+
+    def folded(self, text_index: int) -> str:
+        """One text, folded, with every character at its own offset."""
+        return self._folded_text[
+            self.text_starts[text_index] : self.text_starts[text_index + 1] - 1
+        ]
+
+    @cached_property
+    def _folded_text(self) -> str:
+        return to_text(self._folded)
+
+    def clauses(self) -> Ints:
+        """The number of each position's clause."""
+        return np.cumsum(np.roll((self.codes == ord(",")) | (self.codes == ord(":")), 1))
 
     def locate(self, text_index: int, start: int, end: int) -> tuple[int, int]:
         """The positions that lie within `start:end` of one text."""

@@ -30,6 +30,19 @@ class Transitions(nn.Module):
         return self.scores.masked_fill(self.illegal, -torch.inf)
 
 
+class NoTransitions(nn.Module):
+    """Training then takes each position's tag alone. Decoding still keeps to the legal moves."""
+
+    barred: Tensor
+
+    def __init__(self, legal: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("barred", legal.float().log(), persistent=False)
+
+    def forward(self) -> Tensor:
+        return torch.zeros_like(self.barred) if self.training else self.barred
+
+
 class Expectations(NamedTuple):
     """The log partition function, and its gradients by the emissions and the transitions."""
 
@@ -64,14 +77,21 @@ class Chain:
         within = emitted[firsts] + travelled[lasts] - travelled[firsts]
         return np.exp(np.minimum(before[firsts, 0] + within + after[lasts, 0], 0.0))
 
+    def log_terms(self) -> tuple[Floats, Floats, Floats]:
+        """before, emitted and after, each (position, tag). Their sum is the tag's log marginal."""
+        before, scales, after = self._sweeps(self._every_tag())
+        return before, self.emissions - scales[:, None], after
+
     def expectations(self) -> Expectations:
-        every_tag = np.tile(np.arange(len(self.transitions)), (len(self.emissions), 1))
-        before, scales, after = map(torch.from_numpy, self._sweeps(every_tag))
+        before, scales, after = map(torch.from_numpy, self._sweeps(self._every_tag()))
         emitted = torch.from_numpy(self.emissions) - scales[:, None]
         leaving = (before + emitted).exp()
         arriving = (emitted + after).exp().masked_fill(before == -torch.inf, 0.0)
         moves = (leaving[:-1].T @ arriving[1:]) * torch.from_numpy(self.transitions).double().exp()
         return Expectations(float(scales.sum()), (before + emitted + after).exp(), moves)
+
+    def _every_tag(self) -> Ints:
+        return np.tile(np.arange(len(self.transitions)), (len(self.emissions), 1))
 
     def _sweeps(self, watched: Ints) -> tuple[Floats, Floats, Floats]:
         """Forward and backward, so that log P(tag) = before + (emission - scale) + after.

@@ -11,7 +11,17 @@ from spacy_zh_attn_ner.nn.attention import (
 )
 from spacy_zh_attn_ner.nn.conv import GatedConv, IteratedDilatedConv
 from spacy_zh_attn_ner.nn.gates import Highway
-from spacy_zh_attn_ner.nn.layers import Layer, Next, Parallel, Parts, Pick, Project, Series
+from spacy_zh_attn_ner.nn.layers import (
+    Layer,
+    Next,
+    Parallel,
+    Parts,
+    Pick,
+    Project,
+    Residual,
+    Series,
+)
+from spacy_zh_attn_ner.nn.pooling import AttentionPooling
 from spacy_zh_attn_ner.nn.positions import AddPositions, Sinusoids
 from spacy_zh_attn_ner.nn.recurrent import BiLSTM
 from spacy_zh_attn_ner.nn.relative import RelativeAttention
@@ -32,14 +42,24 @@ def self_attn(parts: Parts, *, hidden: int, heads: int) -> Layer:
     return Series(lstm, GatedAttention(lstm.width, heads)) if heads else Series(lstm)
 
 
-def mfpn(parts: Parts, *, hidden: int, heads: int, chars: bool, words: bool) -> Layer:
+def att_bilstm(parts: Parts, *, hidden: int, attention: bool) -> Layer:
+    """Hu et al.'s AttBi-LSTM."""
+    lstm = BiLSTM(sum(parts.values()), hidden)
+    return Series(lstm, AttentionPooling(lstm.width, hidden)) if attention else Series(lstm)
+
+
+def mfpn(
+    parts: Parts, *, hidden: int, heads: int, chars: bool, words: bool, pos: bool, residual: bool
+) -> Layer:
     """Song and Zhou's multi-level feature perception network, or one of its branches."""
     branches = []
     if chars:
-        branches.append(Series(_read(parts, "char", hidden), GatedConv(2 * hidden)))
+        branches.append(Series(_read(parts, hidden, "char"), GatedConv(2 * hidden)))
     if words:
-        placed = Parallel(_read(parts, "word", hidden), Pick(parts, "place"))
-        branches.append(Series(placed, SelfAttention(placed.width, 2 * hidden, heads)))
+        word_parts = ["word", "pos"] if pos else ["word"]
+        placed = Parallel(_read(parts, hidden, *word_parts), Pick(parts, "place"))
+        attend = SelfAttention(placed.width, placed.width if residual else 2 * hidden, heads)
+        branches.append(Series(placed, Residual(attend) if residual else attend))
     joined = Parallel(*branches)
     return Series(joined, Highway(joined.width))
 
@@ -80,6 +100,6 @@ def _with_bigrams(parts: Parts, width: int) -> Layer:
     return Series(joined, Project(joined.width, width))
 
 
-def _read(parts: Parts, name: str, hidden: int) -> Layer:
-    part = Pick(parts, name)
+def _read(parts: Parts, hidden: int, *names: str) -> Layer:
+    part = Pick(parts, *names)
     return Series(part, BiLSTM(part.width, hidden))

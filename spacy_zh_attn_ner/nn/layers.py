@@ -44,6 +44,17 @@ class Parallel(Layer):
         return torch.cat([layer(x, mask) for layer in self.layers], dim=-1)
 
 
+class Residual(Layer):
+    """A layer's output, added to its input."""
+
+    def __init__(self, layer: Layer) -> None:
+        super().__init__(layer.width)
+        self.layer = layer
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        return x + self.layer(x, mask)
+
+
 class Pick(Layer):
     """The named parts of the embedding."""
 

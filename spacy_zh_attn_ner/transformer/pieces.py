@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from spacy_zh_attn_ner import windows
 from spacy_zh_attn_ner.arrays import Ints, Mask
-from spacy_zh_attn_ner.features.folding import SPACE, as_table, to_text
+from spacy_zh_attn_ner.features.folding import SPACE, as_table, folding_pairs, to_codes, to_text
 from spacy_zh_attn_ner.features.stream import LATIN_GAP, Stream
 
 _HAN = range(0x4E00, 0x9FA6)
@@ -28,6 +28,14 @@ class PieceBucket(NamedTuple):
     mask: Mask  # (batch, length)
     owned: Ints  # flat indices
     pieces: Ints  # what each owned cell answers for
+
+
+def encoder_folding() -> NDArray[np.int32]:
+    """As the tagger's folding, but to the full-width punctuation that encoders were trained on."""
+    widen = as_table(np.column_stack([to_codes(",:;!?()"), to_codes("，：；！？（）")]))
+    table = widen[as_table(folding_pairs())]
+    changed = np.flatnonzero(table != np.arange(len(table)))
+    return np.column_stack([changed, table[changed]]).astype(np.int32)
 
 
 class Piecer:

@@ -17,12 +17,11 @@ from thinc.util import torch2xp, xp2torch
 from torch import Tensor
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
-from spacy_zh_attn_ner.errors import SetupError
-from spacy_zh_attn_ner.features.folding import folding_pairs
+from spacy_zh_attn_ner.errors import SetupError, require_format
 from spacy_zh_attn_ner.nn.contextual import ContextualEncoder
-from spacy_zh_attn_ner.shim import MODEL_FORMAT, LazyShim, check_format, under
+from spacy_zh_attn_ner.shim import MODEL_FORMAT, LazyShim, under
 from spacy_zh_attn_ner.transformer.exchange import CharacterBatch
-from spacy_zh_attn_ner.transformer.pieces import Piecer
+from spacy_zh_attn_ner.transformer.pieces import Piecer, encoder_folding
 
 # RoBERTa's positions start at 2.
 RESERVED_POSITIONS = 2
@@ -55,7 +54,7 @@ class UpstreamShim(LazyShim):
         name = self.spec.name
         try:
             tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
-            piecer = Piecer(tokenizer.to_str(), folding_pairs())
+            piecer = Piecer(tokenizer.to_str(), encoder_folding())
             if not piecer.reads_chinese():
                 raise ValueError("its tokenizer is missing, or turns all Chinese into unknowns")
             encoder = AutoModel.from_pretrained(name, dtype=torch.float32)
@@ -81,7 +80,7 @@ class UpstreamShim(LazyShim):
 
     def from_bytes(self, data: bytes) -> "UpstreamShim":
         if tensors := safetensors.torch.load(data):
-            check_format("The transformer", int(tensors["format_version"]))
+            require_format("The transformer", int(tensors["format_version"]), MODEL_FORMAT)
             config = AutoConfig.for_model(**json.loads(_to_text(tensors["config"])))
             piecer = Piecer(_to_text(tensors["tokenizer"]), tensors["folding"].numpy())
             self._build(AutoModel.from_config(config, dtype=torch.float32), piecer)

@@ -7,9 +7,10 @@ from converting import CORPORA, converted, from_rows, load, row, tagged
 from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
+from spacy_zh_attn_ner import encoding as blocks
 from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.attributes import CORPUS_FORMAT, CORPUS_FORMAT_KEY
-from spacy_zh_attn_ner.corpus import CorpusError, convert
+from spacy_zh_attn_ner.corpus import CorpusError, convert, writing
 
 TEXT = "张三来到北京参加这个会议。"
 CONLL = tagged(TEXT, "B-人名 I-人名 O O B-LOC I-LOC" + " O" * 7)
@@ -75,13 +76,13 @@ def test_bad_paths_are_refused(source, tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_output(source, monkeypatch):
-    def fill_disk(self, path):
+    def fill_disk(docs, path):
         path.write_bytes(b"half")
         raise OSError("No space left on device")
 
     target = source.with_name("out.spacy")
     target.write_bytes(b"old")
-    monkeypatch.setattr(DocBin, "to_disk", fill_disk)
+    monkeypatch.setattr(writing, "write_docbin", fill_disk)
     with pytest.raises(CorpusError, match="No space"):
         convert(source, target, "conll")
     assert target.read_bytes() == b"old"
@@ -93,6 +94,17 @@ def test_a_failed_write_leaves_the_old_output(source, monkeypatch):
 def test_encodings_and_line_breaks_give_the_same_docs(encoding, line_break):
     result = converted(f"{CONLL}\n{CONLL}".replace("\n", line_break).encode(encoding), strict=True)
     assert (result.texts, result.entities) == ([TEXT] * 2, ENTITIES * 2)
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r", "\r\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
+@pytest.mark.parametrize("size", [300, 301])
+def test_a_file_of_many_blocks_reads_as_one(encoding, line_break, size, monkeypatch):
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", size)
+    content = "\n" * 301 * (encoding == "gb18030") + f"{CONLL}\n" * 20 + "京 I-LOC"
+    result = converted(content.replace("\n", line_break).encode(encoding))
+    assert result.texts == [TEXT] * 20 + ["京"]
+    assert f"in.txt:{content.count(chr(10)) + 1}: LOC" in str(result.report)
 
 
 def test_joined_files_lose_each_bom():

@@ -2,9 +2,11 @@
 
 import hashlib
 import io
+import json
 import tarfile
 import threading
 import zipfile
+import zlib
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
@@ -12,12 +14,14 @@ from pathlib import Path
 import pytest
 import srsly
 from converting import CORPORA, ROOT, load
+from spacy.training import Example
 from typer.testing import CliRunner
 from weasel.util import load_project_config
 
 from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.cli.project.convert import read_splits
 from spacy_zh_attn_ner.cli.project.table import look_up
+from spacy_zh_attn_ner.gold import read_gold
 
 PAIR = {"1.ann": "T1\tPerson-Name 0 2\t张三\n", "1.txt": "张三来了"}
 ARCHIVE = Path("assets/mine/data.tar.xz")
@@ -70,6 +74,52 @@ def test_an_article_stays_in_one_split():
     declare(format="pku", files={"train": "all"}, hold_out=hold_out)
     assert "train.spacy: 32 texts, 48 characters, 0 entities" in step("convert").output
     assert (texts("dev"), texts("test")) == (["8", "18"] * 2, ["9", "19"] * 2)
+
+
+def test_a_hash_split_goes_by_the_body_and_leaves_out_repeats():
+    bodies = [f"正文{n}" for n in range(40)]
+    rows = [{"title": f"题{n}", "content": body} for n, body in enumerate(bodies + bodies[:5])]
+    Path("assets/mine/all").write_text("\n".join(map(json.dumps, rows)))
+    hold_out = {"by": "text_hash", "dev": [7], "test": [8, 9]}
+    declare(format="sohu", files={"train": "all"}, hold_out=hold_out)
+    assert "Left out repeated texts: 5" in step("convert").output
+    for split, digits in {"train": range(7), "dev": [7], "test": [8, 9]}.items():
+        expected = [body for body in bodies if zlib.crc32(body.encode()) % 10 in digits]
+        assert [text.split()[1] for text in texts(split)] == expected
+
+
+def test_a_mix_takes_labels_from_one_part_and_sentiment_from_another():
+    span = {"start": 0, "end": 2, "label": "X", "sentiment": "negative"}
+    rows = {
+        "names": {"text": "李雷来", "spans": [[0, 2, "PER"]]},
+        "moods": {"text": "股价跌", "spans": [span]},
+    }
+    corpora = {}
+    for name, row in rows.items():
+        Path("assets", name).mkdir()
+        Path("assets", name, "rows").write_text(f"{json.dumps(row)}\n" * 2)
+        corpora[name] = {"format": "jsonl", "files": {"train": "rows", "dev": "rows"}}
+    parts = [{"corpus": "names", "assume": {"neutral": 2}}, {"corpus": "moods", "labels": False}]
+    srsly.write_yaml("project.yml", {"corpora": corpora | {"mine": {"parts": parts}}, "assets": []})
+    assert (step("fetch").exit_code, step("convert").exit_code) == (0, 0)
+    assert "assets/moods/rows" in Path("assets/mine/parts.md5").read_text()
+    train, dev = (
+        [read_gold(Example(d, d)) for d in load(f"corpus/mine/{s}.spacy")] for s in ("train", "dev")
+    )
+    assert [gold.sentiments.get((0, 2)) for gold in train] == [
+        "neutral",
+        None,
+        "negative",
+        "negative",
+    ]
+    assert [gold.sentiments.get((0, 2)) for gold in dev] == [None, None, "negative", "negative"]
+    assert [gold[1:3] for gold in train[1:3]] == [([(0, 2, "PER")], []), ([], [(0, 3)])]
+
+
+def test_a_file_that_cannot_be_downloaded_is_asked_for():
+    declare(format="sohu", files={"train": "train.txt"}, obtain="Bring your own.")
+    result = step("fetch")
+    assert result.exit_code == 1 and "train.txt is not there. Bring your own." in result.output
 
 
 def test_labels_are_cut_before_repeats_are_merged():
@@ -142,7 +192,7 @@ def test_other_contents_are_refused(served, files, length):
 
 def test_each_public_corpus_declares_the_files_it_reads(monkeypatch):
     monkeypatch.chdir(ROOT)
-    for corpus in load_project_config(ROOT)["corpora"].keys() - {"sample"}:
+    for corpus in load_project_config(ROOT)["corpora"].keys() - {"sample", "sohu2019", "news"}:
         entry = look_up(corpus)
         needed = {entry.archive} if entry.archive else set(entry.files.values())
         assert {asset.path.name for asset in entry.assets} == needed
@@ -155,6 +205,8 @@ def test_each_public_corpus_declares_the_files_it_reads(monkeypatch):
         ("peoples_daily", [(15_640, 43_265), (1_932, 5_440), (1_912, 4_692)]),
         ("literature", [(695, 119_587), (58, 11_462), (84, 16_186)]),
         ("cluener", [(9_748, 21_744), (1_000, 2_225), (1_343, 3_072)]),
+        ("cfsc", [(4_070, 5_817), (568, 810), (1_088, 1_621)]),
+        ("sohu2019", [(732, 16_519), (93, 2_120), (204, 4_519)]),
     ],
 )
 def test_public_corpora(corpus, sizes, monkeypatch):

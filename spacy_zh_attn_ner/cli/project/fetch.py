@@ -8,16 +8,36 @@ from urllib.request import urlopen
 import typer
 
 from spacy_zh_attn_ner.cli.errors import fail
-from spacy_zh_attn_ner.cli.project.table import Asset, look_up
+from spacy_zh_attn_ner.cli.project.table import Asset, CorpusEntry, Mix, look_up, look_up_part
 from spacy_zh_attn_ner.corpus import CorpusError
 from spacy_zh_attn_ner.corpus.archives import find_member, read_members
+from spacy_zh_attn_ner.files import drafting
 
 TIMEOUT_SECONDS = 60
 
 
 def fetch(corpus: str) -> None:
     """Download the corpus's files that are not here yet, and verify all of them."""
-    for asset in look_up(corpus).assets:
+    entry, folder = look_up(corpus), Path("assets", corpus)
+    if isinstance(entry, CorpusEntry):
+        _fetch_files(entry, folder)
+    else:
+        _fetch_parts(entry, folder)
+
+
+def _fetch_parts(mix: Mix, folder: Path) -> None:
+    """Lists the parts' checksums in `folder`, so that `convert` runs again when they change."""
+    listing = []
+    for part in mix.parts:
+        _fetch_files(look_up_part(part), part_folder := Path("assets", part.corpus))
+        files = sorted(path for path in part_folder.rglob("*") if path.is_file())
+        listing += [f"{_md5(path.read_bytes())}  {path.as_posix()}\n" for path in files]
+    with drafting(folder / "parts.md5") as draft:
+        draft.write_text("".join(listing), encoding="utf-8")
+
+
+def _fetch_files(entry: CorpusEntry, folder: Path) -> None:
+    for asset in entry.assets:
         if not asset.path.exists():
             _download(asset)
         elif not _is_intact(asset, asset.path.read_bytes()):
@@ -26,6 +46,9 @@ def fetch(corpus: str) -> None:
                 "Delete it to download it again, or update its checksum in project.yml."
             )
         typer.echo(f"Verified {asset.path}")
+    for name in [entry.archive] if entry.archive else entry.files.values():
+        if not (folder / name).exists():
+            fail(f"{folder / name} is not there. {entry.obtain or 'Put your file at that path.'}")
 
 
 def _download(asset: Asset) -> None:
@@ -38,10 +61,8 @@ def _download(asset: Asset) -> None:
         fail(f"Could not download {asset.url}: {error}. {advice}")
     if not _is_intact(asset, data):
         fail(f"The download of {asset.url} is corrupt: its checksum is not {asset.md5}. {advice}")
-    asset.path.parent.mkdir(parents=True, exist_ok=True)
-    partial = asset.path.with_name(asset.path.name + ".part")
-    partial.write_bytes(data)
-    partial.replace(asset.path)
+    with drafting(asset.path) as draft:
+        draft.write_bytes(data)
 
 
 def _is_intact(asset: Asset, data: bytes) -> bool:

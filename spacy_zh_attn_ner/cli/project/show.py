@@ -16,7 +16,9 @@ def show(model: Path, data: Path) -> None:
     for doc in islice((doc for doc in nlp.pipe(texts, batch_size=32) if doc.ents), EXAMPLES):
         typer.echo(doc.text)
         for ent in doc.ents:
-            typer.echo(f"    {ent._.confidence:.2f}  {ent.label_:<8} {ent.text}")
+            typer.echo(
+                f"    {ent._.confidence:.2f}  {ent.label_:<8} {ent.text}  {ent._.sentiment or ''}"
+            )
     typer.echo(
         f"""
 Use the model:
@@ -25,5 +27,5 @@ Use the model:
 
     nlp = spacy.load({model.as_posix()!r})
     for ent in nlp("李明去年在杭州加入了阿里巴巴").ents:
-        print(ent.text, ent.label_, ent._.confidence)"""
+        print(ent.text, ent.label_, ent._.confidence, ent._.sentiment)"""
     )

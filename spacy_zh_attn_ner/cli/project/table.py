@@ -1,7 +1,7 @@
 """What project.yml, in the working directory, says of one corpus."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from inspect import signature
 from pathlib import Path
@@ -10,8 +10,8 @@ from typing import Any
 import srsly
 
 from spacy_zh_attn_ner.cli.errors import fail
-from spacy_zh_attn_ner.corpus.record import Record
-from spacy_zh_attn_ner.corpus.splitting import HOLD_OUTS, Splits
+from spacy_zh_attn_ner.corpus.splitting import HOLD_OUTS, Assigned
+from spacy_zh_attn_ner.corpus.spool import Spool
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,39 @@ class CorpusEntry:
     assets: list[Asset]
     archive: str | None = None
     #: Makes more splits out of the training texts.
-    hold_out: Callable[[list[Record]], Splits] | None = None
+    hold_out: Callable[[Spool], Assigned] | None = None
     cut_labels_at: str | None = None
+    vectors: str | None = None
+    #: How to come by the files, if they cannot be downloaded.
+    obtain: str | None = None
+
+
+@dataclass(frozen=True)
+class Part:
+    corpus: str
+    #: If false, its spans teach their sentiment alone, and the rest of its text nothing.
+    labels: bool = True
+    #: The sentiment that some of its training entities are taken to have: {class: one in N}.
+    assume: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Mix:
+    """Several corpora as one."""
+
+    parts: list[Part]
     vectors: str | None = None
 
 
-def look_up(corpus: str) -> CorpusEntry:
+def look_up(corpus: str) -> CorpusEntry | Mix:
     project = srsly.read_yaml("project.yml")
     if corpus not in project["corpora"]:
         fail(f"project.yml has no corpus '{corpus}'. It has: {', '.join(project['corpora'])}.")
     entry, folder = dict(project["corpora"][corpus]), Path("assets", corpus)
     assets = [each for each in project["assets"] if Path(each["dest"]).is_relative_to(folder)]
     try:
+        if "parts" in entry:
+            return Mix([Part(**part) for part in entry.pop("parts")], **entry)
         if "hold_out" in entry:
             entry["hold_out"] = _hold_out(**entry["hold_out"])
         return CorpusEntry(assets=list(map(_asset, assets)), **entry)
@@ -50,7 +71,14 @@ def look_up(corpus: str) -> CorpusEntry:
         fail(f"The corpus '{corpus}' in project.yml has a wrong or missing key: {error}.")
 
 
-def _hold_out(by: str, **settings: int) -> Callable[[list[Record]], Splits]:
+def look_up_part(part: Part) -> CorpusEntry:
+    entry = look_up(part.corpus)
+    if isinstance(entry, Mix):
+        fail(f"The corpus '{part.corpus}' has parts, so it cannot be a part of another.")
+    return entry
+
+
+def _hold_out(by: str, **settings: Any) -> Callable[[Spool], Assigned]:
     if by not in HOLD_OUTS:
         fail(f"project.yml cannot hold out by '{by}'. Choose from {', '.join(HOLD_OUTS)}.")
     signature(HOLD_OUTS[by]).bind([], **settings)  # fails now, not after the corpus is read

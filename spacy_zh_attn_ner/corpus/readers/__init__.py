@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from spacy_zh_attn_ner.corpus.readers import brat, cluener, conll, jsonl, pku, weibo
+from spacy_zh_attn_ner.corpus.readers import brat, cfsc, cluener, conll, jsonl, pku, sohu, weibo
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.source import Source
@@ -14,4 +14,6 @@ READERS: dict[str, Callable[[Source, Report], Iterator[Record]]] = {
     "brat": brat.read,
     "pku": pku.read,
     "cluener": cluener.read,
+    "cfsc": cfsc.read,
+    "sohu": sohu.read,
 }

@@ -27,8 +27,9 @@ def read(source: Source, report: Report) -> Iterator[Record]:
             mentions = read_annotations(source._replace(path=files[".ann"]), text, report)
             if mentions is None:
                 continue
-            if text_file.read_bytes().startswith(BOM_UTF8):
-                mentions = _without_bom(mentions, text)
+            with text_file.open() as file:
+                if file.read(len(BOM_UTF8)) == BOM_UTF8:
+                    mentions = _without_bom(mentions, text)
             yield Record(place, text, mentions)
 
 

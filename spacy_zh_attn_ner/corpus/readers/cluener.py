@@ -4,14 +4,24 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from spacy_zh_attn_ner.corpus.json_lines import JsonObject, UnusableRow, parse_span, read_rows
+from spacy_zh_attn_ner.corpus.json_rows import (
+    JsonObject,
+    UnusableRow,
+    parse_span,
+    read_rows,
+    text_of,
+)
 from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
 from spacy_zh_attn_ner.corpus.report import Report, excerpt
 from spacy_zh_attn_ner.corpus.source import Source
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
-    return read_rows(source, report, _mentions)
+    return read_rows(source, report, _record)
+
+
+def _record(row: JsonObject, place: Place, report: Report) -> Record:
+    return Record(place, text_of(row), _mentions(row, place, report))
 
 
 def _mentions(row: JsonObject, place: Place, report: Report) -> list[Mention] | None:

@@ -1,26 +1,30 @@
 """One JSON object a line: a text and its spans, as spaCy, Prodigy and doccano write them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
-from spacy_zh_attn_ner.corpus.json_lines import (
+from spacy_zh_attn_ner.corpus.json_rows import (
     JsonObject,
     UnusableRow,
-    as_name,
     lower_keys,
+    parse_core,
     parse_span,
     read_rows,
+    text_of,
 )
 from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
-from spacy_zh_attn_ner.corpus.report import Report, excerpt
+from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.source import Source
-
-_SENTIMENTS = ("positive", "negative", "neutral")
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
-    return read_rows(source, report, _mentions)
+    return read_rows(source, report, _record)
+
+
+def _record(row: JsonObject, place: Place, report: Report) -> Record:
+    text = text_of(row)
+    core = parse_core(row.get("core_entities"), ("text", "sentiment"), place, report)
+    return Record(place, text, _mentions(row, place, report), core=core)
 
 
 def _mentions(row: JsonObject, place: Place, report: Report) -> list[Mention] | None:
@@ -29,7 +33,7 @@ def _mentions(row: JsonObject, place: Place, report: Report) -> list[Mention] | 
     if not all(isinstance(spans, list) for spans in found):
         raise UnusableRow("row's spans are not a list (for CLUENER's, use --format cluener)")
     spans = max(found, key=bool, default=None)
-    return spans and [_mention(_fields(span), row["text"], place, report) for span in spans]
+    return spans and [parse_span(_fields(span), row["text"], place, report) for span in spans]
 
 
 def _is_text_class(value: Any) -> bool:
@@ -43,14 +47,3 @@ def _fields(span: Any) -> JsonObject:
         values = span if isinstance(span, list) else [span]
         return dict(zip(("start", "end", "label"), values, strict=False))
     return {key.removesuffix("_offset"): value for key, value in lower_keys(span).items()}
-
-
-def _mention(span: JsonObject, text: str, place: Place, report: Report) -> Mention:
-    mention, sentiment = parse_span(span, text, place, report), as_name(span.get("sentiment"))
-    if mention.label is None:
-        return mention
-    if sentiment is None and span.get("sentiment") not in (None, ""):
-        report.dropped.add("sentiment that is not a class name", place, excerpt(span))
-    if sentiment and sentiment.lower() in _SENTIMENTS:
-        sentiment = sentiment.lower()
-    return replace(mention, sentiment=sentiment)

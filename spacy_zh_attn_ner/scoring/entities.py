@@ -4,30 +4,26 @@ spaCy's own scorer snaps a prediction to the gold tokens, so half a word can cou
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from spacy.scorer import PRFScore
-from spacy.training import Example
+from spacy.tokens import Doc
 
-from spacy_zh_attn_ner.gold import entities_of, read_gold
+from spacy_zh_attn_ner.gold import Entity, Gold, entities_of
 
 # Weibo's labels say whether a mention is a name or a noun, and it is scored both ways.
 KINDS = {"ents_named_f": ".NAM", "ents_nominal_f": ".NOM"}
 
+#: Each predicted doc, with its gold.
+Pairs = Sequence[tuple[Doc, Gold]]
 
-def score_entities(examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
+
+def score_entities(pairs: Pairs) -> dict[str, Any]:
     by_label: dict[str, PRFScore] = defaultdict(PRFScore)
-    for example in examples:
-        gold = read_gold(example)
-        missing = np.zeros(len(gold.text), dtype=bool)
-        for start, end in gold.missing:
-            missing[start:end] = True
-        wanted = set(gold.entities)
-        found = {
-            ent for ent in entities_of(example.predicted) if not missing[ent[0] : ent[1]].any()
-        }
+    for doc, gold in pairs:
+        wanted, found = set(gold.entities), scorable_entities(doc, gold)
         for entity in wanted | found:
             score = by_label[entity[2]]
             score.tp += entity in wanted and entity in found
@@ -43,5 +39,9 @@ def score_entities(examples: Iterable[Example], **settings: Any) -> dict[str, An
     return {**scores, "ents_per_type": {k: by_label[k].to_dict() for k in sorted(by_label)}}
 
 
-def make_scorer() -> Callable[..., dict[str, Any]]:
-    return score_entities
+def scorable_entities(doc: Doc, gold: Gold) -> set[Entity]:
+    """Those that touch no unannotated text."""
+    missing = np.zeros(len(gold.text), dtype=bool)
+    for start, end in gold.missing:
+        missing[start:end] = True
+    return {entity for entity in entities_of(doc) if not missing[entity[0] : entity[1]].any()}

@@ -1,0 +1,60 @@
+"""A ranked group of mentions, as the plain dict that users get."""
+
+from collections.abc import Iterable
+
+from spacy_zh_attn_ner import windows
+from spacy_zh_attn_ner.attributes import CoreEntity
+from spacy_zh_attn_ner.core.grouping import Group
+from spacy_zh_attn_ner.mentions import Mention
+from spacy_zh_attn_ner.sentiment import Verdicts, likeliest
+
+# The most characters of evidence on each side of the mention.
+EVIDENCE_REACH = 150
+
+
+def describe(group: Group, score: float, text: str, folded: str, verdicts: Verdicts) -> CoreEntity:
+    """Each mention votes, by its confidence, on the name, the label and the sentiment."""
+    mentions = group.mentions
+    sentiment, witness = None, mentions[0]
+    if verdicts:
+        sentiment = _elect(
+            (name, mention.confidence * chance)
+            for mention in mentions
+            for name, chance in verdicts[mention.offsets].items()
+        )
+        witness = max(mentions, key=lambda m: m.confidence * verdicts[m.offsets][str(sentiment)])
+    return {
+        "text": group.shown_as or _elect((text[m.start : m.end], m.confidence) for m in mentions),
+        "label": _elect((mention.label, mention.confidence) for mention in mentions),
+        "sentiment": sentiment,
+        "score": score,
+        "mentions": _disjoint(mentions),
+        "evidence": _sentence_of(witness, text, folded),
+    }
+
+
+def _elect(votes: Iterable[tuple[str, float]]) -> str:
+    totals: dict[str, float] = {}
+    for name, weight in votes:
+        totals[name] = totals.get(name, 0.0) + weight
+    return likeliest(totals)
+
+
+def _disjoint(mentions: list[Mention]) -> list[list[int]]:
+    """Where near misses overlap, as 华为 and 华为公司 do, the likelier stays."""
+    kept: list[Mention] = []
+    for mention in mentions:
+        if not kept or kept[-1].end <= mention.start:
+            kept.append(mention)
+        elif mention.confidence > kept[-1].confidence:
+            kept[-1] = mention
+    return [[mention.start, mention.end] for mention in kept]
+
+
+def _sentence_of(mention: Mention, text: str, folded: str) -> str:
+    shift = max(0, mention.start - EVIDENCE_REACH)
+    start, end = mention.offsets
+    for first, stop in windows.sentences(folded[shift : mention.end + EVIDENCE_REACH]):
+        if shift + first < mention.end and mention.start < shift + stop:
+            start, end = min(start, shift + first), max(end, shift + stop)
+    return text[start:end].strip()

@@ -1,0 +1,74 @@
+"""Which mentions stand for one entity."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from spacy_zh_attn_ner.mentions import Mention
+
+# A company may go by several such endings. Two places with one stem are two places.
+_COMPANY = r"(?:技术|科技|控股|集团|股份)*(?:(?:有限|有限责任)?公司|集团|股份|控股)"
+_LONG_FORM = re.compile(rf"(?P<stem>.{{2,24}}?)(?:(?P<company>{_COMPANY})|[省市县])")
+
+
+@dataclass
+class Group:
+    #: The folded spellings, without spaces.
+    names: list[str] = field(default_factory=list)
+    mentions: list[Mention] = field(default_factory=list)
+    #: The user's own name for it.
+    shown_as: str | None = None
+
+    @property
+    def mass(self) -> float:
+        """How many true mentions it is expected to have."""
+        return sum(mention.confidence for mention in self.mentions)
+
+
+def as_name(folded: str) -> str:
+    return folded.replace(" ", "").replace("\0", "") or folded
+
+
+def group(folded: str, mentions: Iterable[Mention], aliases: Mapping[str, str]) -> list[Group]:
+    """folded: the text. aliases: the name to show for each folded spelling"""
+    by_name: dict[str, list[Mention]] = defaultdict(list)
+    for mention in mentions:
+        by_name[as_name(folded[mention.start : mention.end])].append(mention)
+    short_forms = _short_forms(by_name, aliases)
+    ids: dict[str, set[str]] = defaultdict(set)
+    # What each spelling is known as, before ids have their say.
+    known_as = {name: aliases.get(short := short_forms.get(name, name), short) for name in by_name}
+    for name, own in by_name.items():
+        ids[known_as[name]].update(mention.id for mention in own if mention.id)
+    groups: dict[tuple[str, str], Group] = defaultdict(Group)
+    for name, own in by_name.items():
+        rivals = ids[known_as[name]]
+        for mention in own:
+            id_ = mention.id or (min(rivals) if len(rivals) == 1 else "")
+            joined = groups[id_, "" if id_ else known_as[name]]
+            joined.mentions.append(mention)
+            if name not in joined.names:
+                joined.names.append(name)
+                joined.shown_as = joined.shown_as or aliases.get(name)
+    for joined in groups.values():
+        joined.mentions.sort()
+    return list(groups.values())
+
+
+def _short_forms(
+    by_name: Mapping[str, list[Mention]], aliases: Mapping[str, str]
+) -> dict[str, str]:
+    """华为公司 is 华为, if the text uses that short form too, and for the same kind of thing."""
+    long_forms = defaultdict(list)
+    for name, own in by_name.items():
+        if name not in aliases and (form := _LONG_FORM.fullmatch(name)) and form["stem"] in by_name:
+            labels = {mention.label for mention in by_name[form["stem"]]}
+            if any(mention.label in labels for mention in own):
+                long_forms[form["stem"]].append(form)
+    return {
+        form.string: stem
+        for stem, forms in long_forms.items()
+        for form in forms
+        if len(forms) == 1 or all(each["company"] for each in forms)
+    }

@@ -1,0 +1,75 @@
+"""Chooses an article's core entities, by logistic regression on their signs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+from math import exp
+from operator import mul
+
+from spacy_zh_attn_ner.core.grouping import Group, as_name, group
+from spacy_zh_attn_ner.core.salience import PRIOR, Signs, read_signs
+from spacy_zh_attn_ner.features.folding import Codes, to_codes, to_text
+from spacy_zh_attn_ner.mentions import Mention
+
+Ranked = list[tuple[Group, float]]
+
+
+class Ranker:
+    def __init__(self, limit: int, aliases: Sequence[Sequence[str]]) -> None:
+        if not all(names and not isinstance(names, str) for names in aliases):
+            raise ValueError('aliases must be lists of names, as in [["阿里巴巴", "阿里"]].')
+        self.limit = limit
+        self.aliases = aliases
+        #: None until it is fitted.
+        self.weights: Signs | None = None
+        self._folded_aliases: dict[str, str] | None = None
+
+    def weigh(
+        self, folded: str, mentions: Iterable[Mention], folding: Codes
+    ) -> list[tuple[Group, Signs]]:
+        return read_signs(folded, group(folded, mentions, self._aliases(folding)))
+
+    def rank(self, folded: str, mentions: Sequence[Mention], folding: Codes) -> Ranked:
+        """The best groups, each with the probability that it is core."""
+        if not mentions or not self.limit:
+            return []
+        weights = self.weights or PRIOR
+        scored = [
+            (each, 1 / (1 + exp(min(50, -sum(map(mul, weights, signs))))))
+            for each, signs in self.weigh(folded, mentions, folding)
+        ]
+        scored.sort(key=lambda pair: -pair[1])
+        if self.weights is None:
+            return scored[: self.limit]
+        return _cut(_without_overlaps(scored, self.limit), sum(score for _, score in scored))
+
+    def _aliases(self, folding: Codes) -> Mapping[str, str]:
+        if self._folded_aliases is None:
+            self._folded_aliases = {
+                fold_name(name, folding): names[0] for names in self.aliases for name in names
+            }
+        return self._folded_aliases
+
+
+def fold_name(name: str, folding: Codes) -> str:
+    return as_name(to_text(folding[to_codes(name)]))
+
+
+def _without_overlaps(scored: Ranked, limit: int) -> Ranked:
+    """Near misses may be other cuts of a better entity, as 智能手 is of 智能手表."""
+    kept: Ranked = []
+    taken: set[int] = set()
+    for each, score in scored:
+        free = [m for m in each.mentions if taken.isdisjoint(range(m.start, m.end))]
+        if 2 * sum(mention.confidence for mention in free) > each.mass:
+            kept.append((Group(each.names, free, each.shown_as), score))
+            taken.update(offset for m in free for offset in range(m.start, m.end))
+        if len(kept) == limit:
+            break
+    return kept
+
+
+def _cut(ranked: Ranked, expected_count: float) -> Ranked:
+    """As many as give the highest expected F1."""
+    hits = accumulate(score for _, score in ranked)
+    f1s = [hit / (count + expected_count) for count, hit in enumerate(hits, start=1)]
+    return ranked[: f1s.index(max(f1s)) + 1] if ranked else []

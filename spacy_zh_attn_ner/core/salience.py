@@ -1,0 +1,86 @@
+"""The signs that a text is about an entity."""
+
+from math import log
+from typing import NamedTuple
+
+from spacy_zh_attn_ner.core.grouping import Group, as_name
+
+# Only the likeliest groups are weighed, so the cost stays linear in the text's length.
+MAX_CANDIDATES = 30
+
+
+class Signs(NamedTuple):
+    """As values for one entity, or as the weight of each."""
+
+    bias: float
+    log_mentions: float
+    log_share: float
+    log_top_confidence: float
+    top_confidence: float
+    log_occurrences: float
+    in_title: float
+    title_confidence: float
+    log_first_offset: float
+    spread: float
+    log_text_length: float
+    one_character: float
+    log_length: float
+    within_rival: float
+
+
+#: What a model uses until it has met articles with core entities, and where fitting starts.
+PRIOR = Signs(
+    bias=0.0,
+    log_mentions=0.8,
+    log_share=0.4,
+    log_top_confidence=0.3,
+    top_confidence=0.0,
+    log_occurrences=0.3,
+    in_title=1.5,
+    title_confidence=0.5,
+    log_first_offset=-0.2,
+    spread=0.0,
+    log_text_length=0.0,
+    one_character=-2.0,
+    log_length=0.0,
+    within_rival=-0.5,
+)
+
+
+def read_signs(folded: str, groups: list[Group]) -> list[tuple[Group, Signs]]:
+    """The first line is the title, if there are more."""
+    masses = sorted(((each.mass, each) for each in groups), key=lambda pair: -pair[0])
+    total = sum(mass for mass, _ in masses)
+    candidates = masses[:MAX_CANDIDATES]
+    text = as_name(folded)
+    title_end = _title_end(folded)
+    title = as_name(folded[:title_end])
+    counts = {name: max(1, text.count(name)) for _, each in candidates for name in each.names}
+
+    def signs(mass: float, group: Group) -> Signs:
+        mentions, name = group.mentions, max(group.names, key=counts.__getitem__)
+        top = max(mention.confidence for mention in mentions)
+        rivals = (n for other, n in counts.items() if name in other and other not in group.names)
+        return Signs(
+            bias=1.0,
+            log_mentions=log(mass),
+            log_share=log(mass / total),
+            log_top_confidence=log(top),
+            top_confidence=top,
+            log_occurrences=log(counts[name]),
+            in_title=any(name in title for name in group.names),
+            title_confidence=max(m.confidence if m.end <= title_end else 0.0 for m in mentions),
+            log_first_offset=log(1 + mentions[0].start / 10),
+            spread=(mentions[-1].start - mentions[0].start) / len(folded),
+            log_text_length=log(len(folded) / 1000),
+            one_character=len(name) == 1,
+            log_length=log(len(name)),
+            within_rival=min(1.0, max(rivals, default=0) / counts[name]),
+        )
+
+    return [(group, signs(mass, group)) for mass, group in candidates if mass]
+
+
+def _title_end(folded: str) -> int:
+    text = folded.rstrip("\n \0")
+    return max(0, text.find("\n", len(text) - len(text.lstrip("\n \0"))))

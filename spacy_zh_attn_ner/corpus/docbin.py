@@ -1,0 +1,88 @@
+"""Writes spaCy's DocBin format (https://spacy.io/api/docbin) as a stream.
+
+`DocBin` itself needs about 100 bytes of memory for each token.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH
+from spacy.strings import StringStore
+from srsly.msgpack import Packer
+
+_BYTES_MARK = b"\xc6"  # msgpack's "bin 32"
+_MAX_BYTES = 2**32 - 1
+
+
+class Tokens(NamedTuple):
+    """One doc."""
+
+    words: list[str]
+    spaces: list[bool]
+    iob: NDArray[np.uint64]
+    #: (start, end, label), in tokens
+    entities: list[tuple[int, int, str]]
+    user_data: dict[Any, Any] | None
+
+
+class _Ids(dict[str, int]):
+    def __missing__(self, string: str) -> int:
+        self[string] = StringStore().add(string)
+        return self[string]
+
+
+def write_docbin(docs: Iterable[Tokens], path: Path) -> None:
+    compressor = zlib.compressobj()
+    with (
+        TemporaryFile() as tokens,
+        TemporaryFile() as spaces,
+        TemporaryFile() as user_data,
+        path.open("wb") as file,
+    ):
+        for piece in _message(docs, tokens, spaces, user_data):
+            file.write(compressor.compress(piece))
+        file.write(compressor.flush())
+
+
+def _message(
+    docs: Iterable[Tokens], tokens: IO[bytes], spaces: IO[bytes], user_data: IO[bytes]
+) -> Iterator[bytes]:
+    packer, ids, lengths = Packer(use_bin_type=True), _Ids(), []
+    for doc in docs:
+        table = np.zeros((len(doc.words), 3), dtype=np.uint64)
+        table[:, 0] = np.fromiter(map(ids.__getitem__, doc.words), np.uint64, len(table))
+        table[:, 1] = doc.iob
+        for start, end, label in doc.entities:
+            table[start:end, 2] = ids[label]
+        tokens.write(table.tobytes())
+        spaces.write(bytes(doc.spaces))
+        user_data.write(packer.pack(doc.user_data and packer.pack(doc.user_data)))
+        lengths.append(len(table))
+    if tokens.tell() > _MAX_BYTES:
+        raise OSError(f"a .spacy file holds at most {_MAX_BYTES // 24:,} characters")
+    small = {
+        "version": "0.1",
+        "attrs": [ORTH, ENT_IOB, ENT_TYPE],
+        "lengths": np.array(lengths, dtype=np.int32).tobytes(),
+        "strings": sorted(ids),
+        "cats": [{}] * len(lengths),
+        "flags": [{}] * len(lengths),
+        "span_groups": [b""] * len(lengths),
+    }
+    large = [
+        ("tokens", _BYTES_MARK + tokens.tell().to_bytes(4), tokens),
+        ("spaces", _BYTES_MARK + spaces.tell().to_bytes(4), spaces),
+        ("user_data", packer.pack_array_header(len(lengths)), user_data),
+    ]
+    yield packer.pack_map_header(len(small) + len(large))
+    yield from (packer.pack(key) + packer.pack(value) for key, value in small.items())
+    for key, header, file in large:
+        yield packer.pack(key) + header
+        file.seek(0)
+        yield from iter(partial(file.read, 2**20), b"")

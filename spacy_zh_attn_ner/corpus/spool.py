@@ -1,0 +1,41 @@
+"""Records kept on disk, so that a corpus of any size converts in bounded memory."""
+
+import pickle
+import weakref
+from collections.abc import Iterable, Iterator
+from tempfile import TemporaryFile
+
+from spacy_zh_attn_ner.corpus.record import Record
+
+_PAGE_CHARACTERS = 200_000
+
+
+class Spool:
+    """Like a list that can only be appended to and read in order."""
+
+    def __init__(self, records: Iterable[Record] = ()) -> None:
+        self._file = TemporaryFile()  # noqa: SIM115 (it lives as long as the spool)
+        weakref.finalize(self, self._file.close)
+        self._page_starts: list[int] = []
+        self._open_page: list[Record] = []
+        self._length = self._open_characters = 0
+        for record in records:
+            self.append(record)
+
+    def append(self, record: Record) -> None:
+        self._open_page.append(record)
+        self._length += 1
+        self._open_characters += len(record.text)
+        if self._open_characters >= _PAGE_CHARACTERS:
+            self._page_starts.append(self._file.seek(0, 2))
+            pickle.dump(self._open_page, self._file)
+            self._open_page, self._open_characters = [], 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Record]:
+        for start in self._page_starts:
+            self._file.seek(start)
+            yield from pickle.load(self._file)
+        yield from self._open_page

@@ -1,0 +1,75 @@
+"""Reads `.spacy` files for training. spaCy's own reader loses sentiment where it splits a doc."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from spacy.errors import Errors
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Corpus, Example
+
+from spacy_zh_attn_ner.attributes import GOLD_CORE_KEY
+
+_SENTENCE_MARKS = frozenset("。！？；!?;\n")
+
+
+class SplittingCorpus(Corpus):
+    """Cuts a doc that is over `max_length` into runs of sentences, and drops none."""
+
+    def make_examples(self, nlp: Language, reference_docs: Iterable[Doc]) -> Iterator[Example]:
+        for doc in reference_docs:
+            for part in _cut(doc, _packed_starts(doc, self.max_length)):
+                yield self._make_example(nlp, part, False)
+
+    def make_examples_gold_preproc(
+        self, nlp: Language, reference_docs: Iterable[Doc]
+    ) -> Iterator[Example]:
+        for doc in reference_docs:
+            starts = _sentence_starts(doc) if doc.has_annotation("SENT_START") else []
+            for part in _cut(doc, starts):
+                yield self._make_example(nlp, part, True)
+
+
+def _sentence_starts(doc: Doc) -> list[int]:
+    """Those after the first, but for any inside an entity."""
+    return [
+        token.i
+        for previous, token in pairwise(doc)
+        if (token.is_sent_start or previous.text[-1] in _SENTENCE_MARKS) and token.ent_iob_ != "I"
+    ]
+
+
+def _packed_starts(doc: Doc, max_length: int) -> list[int]:
+    starts = [0]
+    if 0 < max_length < len(doc):
+        for start, end in pairwise([*_sentence_starts(doc), len(doc)]):
+            if end - starts[-1] > max_length:
+                starts.append(start)
+    return starts[1:]
+
+
+def _cut(doc: Doc, starts: list[int]) -> Iterator[Doc]:
+    if not starts:
+        yield doc
+        return
+    columns = doc._get_array_attrs()
+    table = doc.to_array(columns)
+    for start, end in pairwise([0, *starts, len(doc)]):
+        part = doc[start:end].as_doc(copy_user_data=True, array_head=columns, array=table)
+        part.user_data.pop(GOLD_CORE_KEY, None)  # Only a whole article is about them.
+        yield part
+
+
+def make_corpus(
+    path: Path | None,
+    gold_preproc: bool = False,
+    max_length: int = 0,
+    limit: int = 0,
+    augmenter: Callable | None = None,
+) -> Callable[[Language], Iterable[Example]]:
+    if path is None:
+        raise ValueError(Errors.E913)
+    return SplittingCorpus(
+        path, gold_preproc=gold_preproc, max_length=max_length, limit=limit, augmenter=augmenter
+    )

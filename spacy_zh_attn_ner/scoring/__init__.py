@@ -1,0 +1,35 @@
+"""Scores for entities, their sentiment and core entities. docs/component.md defines each."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from spacy.language import Language
+from spacy.training import Example
+
+from spacy_zh_attn_ner.gold import Gold, read_gold
+from spacy_zh_attn_ner.scoring.core import score_core
+from spacy_zh_attn_ner.scoring.entities import score_entities
+from spacy_zh_attn_ner.scoring.sentiment import Judge, score_sentiment
+
+
+def score(examples: Iterable[Example], judge: Judge | None = None, **_: Any) -> dict[str, Any]:
+    """Scores that the gold cannot give are left out."""
+    pairs = [(example.predicted, read_gold(example)) for example in examples]
+    return score_entities(pairs) | score_sentiment(pairs, judge) | score_core(pairs)
+
+
+def make_scorer() -> Callable[..., dict[str, Any]]:
+    return score
+
+
+def watch_scores(nlp: Language, golds: Sequence[Gold]) -> None:
+    """Put what the data allows into the training table, unless the config has a number for it."""
+    wanted = {}
+    if any(gold.sentiments for gold in golds):
+        wanted["sentiment_f"] = 1.0
+    if any(entity[:2] in gold.sentiments for gold in golds for entity in gold.entities):
+        wanted["ents_sentiment_f"] = 0.0
+    if any(gold.core is not None for gold in golds):
+        wanted["core_total"] = 4.0
+    weights = nlp.config["training"]["score_weights"]
+    weights.update({name: value for name, value in wanted.items() if weights.get(name) is None})

@@ -1,0 +1,78 @@
+"""How a text speaks of any given span, by the span head or by the joint tags."""
+
+from collections.abc import Collection, Sequence
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from spacy_zh_attn_ner import tags
+from spacy_zh_attn_ner.arrays import Ints, Offsets
+from spacy_zh_attn_ner.codec import Codec
+from spacy_zh_attn_ner.nn.span_head import CLAUSES, REACH, Context
+from spacy_zh_attn_ner.wrapper import Scores
+
+# Spans in one pass of the head. This bounds its memory.
+CHUNK_SIZE = 256
+
+#: The probability of each sentiment, for each span of one text.
+Verdicts = dict[Offsets, dict[str, float]]
+
+
+def judge(scores: Scores, codec: Codec, spans: Sequence[Collection[Offsets]]) -> list[Verdicts]:
+    """spans: for each text of the batch. A model that knows no sentiment gives no verdicts."""
+    if not codec.sentiments or not any(spans):
+        return [{} for _ in spans]
+    with torch.no_grad():
+        rows = logits(scores, codec, spans).softmax(dim=1).tolist()
+    verdicts = (dict(zip(codec.sentiments, row, strict=True)) for row in rows)
+    return [dict(zip(own, islice(verdicts, len(own)), strict=True)) for own in spans]
+
+
+def likeliest(verdict: dict[str, float]) -> str:
+    return max(verdict, key=verdict.__getitem__)
+
+
+def logits(scores: Scores, codec: Codec, spans: Sequence[Collection[Offsets]]) -> Tensor:
+    """Returns: (span, sentiment)"""
+    stream = scores.batch.stream
+    table = np.array([(index, *span) for index, own in enumerate(spans) for span in own])
+    firsts, stops = stream.offsets.searchsorted(stream.text_starts[table[:, 0]] + table[:, 1:].T)
+    # A span of blanks has no position, so the next one stands in for it.
+    ends = np.column_stack([firsts, np.maximum(firsts, stops - 1)])
+    if scores.head is None:
+        return _read_tags(scores, codec, ends)
+    clauses = stream.clauses()
+    chunks = (ends[start : start + CHUNK_SIZE] for start in range(0, len(ends), CHUNK_SIZE))
+    return torch.cat([scores.head(scores.states, _context(scores, c, clauses)) for c in chunks])
+
+
+def _context(scores: Scores, ends: Ints, clauses: Ints) -> Context:
+    """ends: (span, side). The head reads no further than the sentence."""
+    # The line breaks between sentences count as sentences of their own.
+    edges = np.concatenate([[0], scores.batch.sentences.ravel(), [len(clauses)]])
+    following = edges.searchsorted(ends, side="right")
+    starts, stops = edges[following - 1, None], edges[following, None]
+    reached = ends[:, :, None] + np.outer([-1, 1], np.arange(REACH + 1))
+    positions = reached.clip(starts, stops - 1)
+    away = np.abs(clauses[positions] - clauses[ends, None]).clip(max=CLAUSES - 1)
+    arrays = positions, positions == reached, away
+    return Context(*(torch.as_tensor(array, device=scores.emissions.device) for array in arrays))
+
+
+def _read_tags(scores: Scores, codec: Codec, ends: Ints) -> Tensor:
+    """The score of tagging each span, between two O's, with each sentiment and any label."""
+    emissions, moves = scores.emissions, scores.transitions
+    firsts, lasts = torch.as_tensor(ends.T, device=emissions.device)
+    begin, inside, end, single = torch.as_tensor(tags.of_kinds(codec.n_tags), device=moves.device)
+    n_inside = (lasts - firsts - 1)[:, None]
+    running = emissions[:, inside].cpu().double().cumsum(dim=0)
+    within = (running[ends[:, 1] - 1] - running[ends[:, 0]]).to(emissions)
+    through = moves[begin, inside] + (n_inside - 1) * moves[inside, inside] + moves[inside, end]
+    longer = emissions[firsts][:, begin] + within + emissions[lasts][:, end]
+    longer = longer + torch.where(n_inside > 0, through, moves[begin, end])
+    longer = longer + moves[tags.OUTSIDE, begin] + moves[end, tags.OUTSIDE]
+    alone = emissions[firsts][:, single] + moves[tags.OUTSIDE, single] + moves[single, tags.OUTSIDE]
+    by_kind = torch.where(n_inside < 0, alone, longer)
+    return torch.stack([by_kind[:, sorted(set(k))].logsumexp(1) for k in codec.recolourings()], 1)
