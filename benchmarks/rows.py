@@ -37,6 +37,7 @@ NO_POSITION = (*NO_ATTENTION, f"{MODEL}.embed.place_width=0")
 PKUSEG = (MODEL + '.segmenter={"@misc":"zh_attn_ner.Pkuseg.v1","model":"FOLDER"}',)
 CHARS_ALONE = (f"{MODEL}.encoder.words=false",)
 WORDS_ALONE = (f"{MODEL}.encoder.chars=false",)
+SCALE = "initialize.after_init.scale"
 JOINT = (f"{MODEL}.sentiment=joint",)
 NO_POOLING = (f"{MODEL}.encoder.attention=false",)
 NO_CRF = (f"{MODEL}.crf=false",)
@@ -73,8 +74,8 @@ ROWS = [
     Row("peoples_daily", "mfpn", published="92.93"),
     Row("peoples_daily", "mfpn", "characters alone", CHARS_ALONE, needs_gpu=True),
     Row("peoples_daily", "mfpn", "words alone", WORDS_ALONE, needs_gpu=True),
-    Row("literature", "accurate"),
-    Row("literature", "mfpn", published="74.54"),
+    Row("literature", "accurate", "0.3 of its steps", (f"{SCALE}=21",)),
+    Row("literature", "mfpn", "0.4 of its steps", (f"{SCALE}=18",), published="74.54"),
     Row("literature", "mfpn", "characters alone", CHARS_ALONE, needs_gpu=True),
     Row("literature", "mfpn", "words alone", WORDS_ALONE, needs_gpu=True),
     Row("cluener", "default"),

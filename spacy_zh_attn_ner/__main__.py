@@ -6,10 +6,12 @@ import sys
 import typer
 
 from spacy_zh_attn_ner.cli import project
+from spacy_zh_attn_ner.cli.annotate import annotate
 from spacy_zh_attn_ner.cli.convert import convert
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(convert)
+app.command()(annotate)
 app.add_typer(project.app, name="project")
 
 

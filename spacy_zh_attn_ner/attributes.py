@@ -16,7 +16,7 @@ GOLD_CORE_KEY = "zh_attn_ner_gold_core"
 
 # spaCy's own key shape, which `to_json`, `as_doc` and `Doc.from_docs` understand.
 _EXTENSION = "._."
-_CORE_KEY: Any = (_EXTENSION, "core_entities", None, None)
+CORE_KEY: Any = (_EXTENSION, "core_entities", None, None)
 
 
 class CoreEntity(TypedDict):
@@ -66,14 +66,14 @@ def stored_values(name: str, doc: Doc) -> Iterator[tuple[int, int, Any]]:
 
 
 def get_core(doc: Doc) -> list[CoreEntity]:
-    core = doc.user_data.get(_CORE_KEY, [])
+    core = doc.user_data.get(CORE_KEY, [])
     if isinstance(core, tuple):  # DocBin gives lists back as tuples.
         return [{**entity, "mentions": list(map(list, entity["mentions"]))} for entity in core]  # type: ignore[typeddict-item]
     return core
 
 
 def set_core(doc: Doc, entities: list[CoreEntity]) -> None:
-    doc.user_data[_CORE_KEY] = entities
+    doc.user_data[CORE_KEY] = entities
 
 
 def check_corpus_format(doc: Doc) -> None:

@@ -26,6 +26,7 @@ from spacy_zh_attn_ner.nn.crf import Chain
 from spacy_zh_attn_ner.scoring import watch_scores
 from spacy_zh_attn_ner.swapping import swap_entities
 from spacy_zh_attn_ner.teaching import Lesson
+from spacy_zh_attn_ner.tokenizer import texts_of
 from spacy_zh_attn_ner.wrapper import Gradients, Scores, Tagger, shim_of
 
 # Tokens scored at once. It bounds memory where `batch_size` long articles would not.
@@ -97,7 +98,7 @@ class Recognizer(TrainablePipe):
 
     def predict(self, docs: Iterable[Doc]) -> Scores:
         docs = list(docs)
-        return self.model.predict(shim_of(self.model).read(docs, [doc.text for doc in docs]))
+        return self.model.predict(shim_of(self.model).read(docs, texts_of(docs)))
 
     def set_annotations(self, docs: Sequence[Doc], scores: Scores) -> None:
         if docs:

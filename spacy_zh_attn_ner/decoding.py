@@ -70,6 +70,8 @@ class Decoder:
 
     def _confidences(self, codec: Codec, path: Ints, firsts: Ints, lasts: Ints) -> Floats:
         """Of the span and its label, whichever sentiment the tags spell."""
+        if codec.kinds_per_label == 1:
+            return self.chain.span_marginals(path, firsts, lasts)
         paths = (tags.recolour(path, np.array(kinds)) for kinds in codec.recolourings())
         return np.minimum(sum(self.chain.span_marginals(each, firsts, lasts) for each in paths), 1)
 
@@ -80,8 +82,9 @@ def _allowed_tags(scores: Scores, tokens: _Tokens, keep_presets: bool) -> Mask:
     allowed = tags.allow(
         len(scores.transitions), scores.batch.stream.line_breaks | kept[tokens.at], edges
     )
-    # A preset emoji has no position to force to O, so we bar the way across it.
-    tags.forbid_continuing(allowed, np.flatnonzero(np.diff(np.cumsum(kept)[tokens.at])) + 1)
+    if kept.any():
+        # A preset emoji has no position to force to O, so we bar the way across it.
+        tags.forbid_continuing(allowed, np.flatnonzero(np.diff(np.cumsum(kept)[tokens.at])) + 1)
     return allowed
 
 

@@ -1,10 +1,13 @@
 """Which encoding a user's text file has."""
 
+import re
 from typing import BinaryIO
 
 import charset_normalizer
 
-_ENCODINGS = ["utf_8", "gb18030", "big5", "utf_16"]
+LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+_ENCODINGS = ["utf_8", "gb2312", "gb18030", "big5", "utf_16"]
 _BLOCK_BYTES = 2**20
 
 
@@ -16,6 +19,9 @@ def read_block(file: BinaryIO) -> bytes:
 def detect_encoding(block: bytes) -> str:
     # In UTF-16 the byte that ends a block may be half of a line break.
     whole = block.removesuffix(b"\n") if len(block) % 2 else block
-    match = charset_normalizer.from_bytes(whole, cp_isolation=_ENCODINGS).best()
+    matches = charset_normalizer.from_bytes(whole, cp_isolation=_ENCODINGS)
     # No match: decoding as UTF-8 will fail, and say where.
-    return match.encoding.replace("_", "-") if match else "utf-8"
+    best = match.encoding if (match := matches.best()) else "utf_8"
+    # A few Simplified words can pass for Big5, but hardly any Big5 text is GB2312.
+    is_simplified = any("gb2312" in match.could_be_from_charset for match in matches)
+    return "gb18030" if is_simplified and best in ("gb2312", "big5") else best.replace("_", "-")

@@ -15,7 +15,7 @@ from spacy_zh_attn_ner.attributes import (
     get_value,
     stored_values,
 )
-from spacy_zh_attn_ner.tokenizer import Iob
+from spacy_zh_attn_ner.tokenizer import Iob, texts_of
 
 Entity = tuple[int, int, str]
 
@@ -51,7 +51,7 @@ def entities_of(doc: Doc) -> list[Entity]:
 def read_gold(example: Example) -> Gold:
     reference = example.reference
     check_corpus_format(reference)
-    text = reference.text
+    text, predicted_text = texts_of([reference, example.predicted])
     starts, iob = reference.to_array([IDX, ENT_IOB]).T
     changes = np.flatnonzero(np.diff(iob == Iob.MISSING, prepend=False, append=False))
     stretches = np.append(starts.astype(int), len(text))[changes].reshape(-1, 2).tolist()
@@ -59,7 +59,7 @@ def read_gold(example: Example) -> Gold:
     listed = reference.user_data.get(GOLD_CORE_KEY)
     core = None if listed is None else [(each["text"], each.get("sentiment")) for each in listed]
     gold = Gold(text, entities_of(reference), missing, _read_sentiments(reference, missing), core)
-    return _respace(gold, example.predicted.text)
+    return _respace(gold, predicted_text)
 
 
 def _read_sentiments(doc: Doc, missing: list[Offsets]) -> dict[Offsets, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from spacy.errors import Errors
 from spacy.language import Language
@@ -53,10 +54,11 @@ def _cut(doc: Doc, starts: list[int]) -> Iterator[Doc]:
     if not starts:
         yield doc
         return
-    columns = doc._get_array_attrs()
-    table = doc.to_array(columns)
+    # Or each part would make the whole doc's table anew.
+    columns = list(doc._get_array_attrs())
+    table: dict[str, Any] = {"array_head": columns, "array": doc.to_array(columns)}
     for start, end in pairwise([0, *starts, len(doc)]):
-        part = doc[start:end].as_doc(copy_user_data=True, array_head=columns, array=table)
+        part = doc[start:end].as_doc(copy_user_data=True, **table)
         part.user_data.pop(GOLD_CORE_KEY, None)  # Only a whole article is about them.
         yield part
 

@@ -44,17 +44,23 @@ def logits(scores: Scores, codec: Codec, spans: Sequence[Collection[Offsets]]) -
     if scores.head is None:
         return _read_tags(scores, codec, ends)
     clauses = stream.clauses()
-    chunks = (ends[start : start + CHUNK_SIZE] for start in range(0, len(ends), CHUNK_SIZE))
-    return torch.cat([scores.head(scores.states, _context(scores, c, clauses)) for c in chunks])
-
-
-def _context(scores: Scores, ends: Ints, clauses: Ints) -> Context:
-    """ends: (span, side). The head reads no further than the sentence."""
     # The line breaks between sentences count as sentences of their own.
-    edges = np.concatenate([[0], scores.batch.sentences.ravel(), [len(clauses)]])
+    edges = np.concatenate([[0], scores.batch.sentences.ravel(), [len(stream)]])
+    # Filled in place: small results left between the large passes would fragment the heap.
+    result = scores.states.new_empty(len(ends), len(codec.sentiments))
+    for start in range(0, len(ends), CHUNK_SIZE):
+        chunk = slice(start, start + CHUNK_SIZE)
+        result[chunk] = scores.head(scores.states, _context(scores, ends[chunk], clauses, edges))
+    return result
+
+
+def _context(scores: Scores, ends: Ints, clauses: Ints, edges: Ints) -> Context:
+    """ends: (span, side). The head reads no further than the sentence."""
     following = edges.searchsorted(ends, side="right")
     starts, stops = edges[following - 1, None], edges[following, None]
-    reached = ends[:, :, None] + np.outer([-1, 1], np.arange(REACH + 1))
+    reached = ends[:, :, None] + np.outer(
+        [-1, 1], np.arange(min(REACH + 1, (stops - starts).max()))
+    )
     positions = reached.clip(starts, stops - 1)
     away = np.abs(clauses[positions] - clauses[ends, None]).clip(max=CLAUSES - 1)
     arrays = positions, positions == reached, away

@@ -27,6 +27,11 @@ class LazyShim(PyTorchShim):
     def is_built(self) -> bool:
         return self._model is not None
 
+    @property
+    def device(self) -> torch.device:
+        """thinc's own lists every parameter, on every call."""
+        return next(self._model.parameters()).device
+
     def adopt(self, module: nn.Module) -> None:
         # It rests in eval mode, so no thread can switch dropout on under another.
         self._model = module.to(get_torch_default_device()).eval()
@@ -39,7 +44,8 @@ class LazyShim(PyTorchShim):
         return self.cpu_padding if self.device.type == "cpu" else None
 
     def upload(self, arrays: Iterable[Any]) -> list[Tensor]:
-        return [torch.as_tensor(array, device=self.device) for array in arrays]
+        device = self.device
+        return [torch.from_numpy(array).to(device) for array in arrays]
 
     def rate_of(self, name: str) -> float:
         """A parameter's learning rate, as a multiple of the optimizer's."""
@@ -77,6 +83,7 @@ class LazyShim(PyTorchShim):
                 )
                 _overwrite(weight, xp2torch(updated))
                 weight.grad = None
+        self._note_change()
 
     @contextmanager
     def use_params(self, params: Mapping[Any, Any]) -> Iterator[None]:
@@ -86,11 +93,16 @@ class LazyShim(PyTorchShim):
             if (average := params.get(self._key(name, weight))) is not None:
                 originals.append((weight, weight.data.clone()))
                 _overwrite(weight, xp2torch(average))
+        self._note_change()
         try:
             yield
         finally:
             for weight, original in originals:
                 _overwrite(weight, original)
+            self._note_change()
+
+    def _note_change(self) -> None:
+        """Drop whatever was derived from the weights."""
 
     @contextmanager
     def _training(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ at the end and renumbers none.
 """
 
 from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 
@@ -49,14 +50,18 @@ def allow(n_tags: int, outside: Mask, edges: Mask | None = None) -> Mask:
     edges: (position + 1,), true before a position at which an entity may start
     Returns: (position, tag)
     """
+    sides = np.ones(len(outside) + 1, dtype=np.uint8) if edges is None else edges.view(np.uint8)
+    allowed = _by_edges(n_tags)[sides[:-1], sides[1:]]
+    allowed[outside] = np.arange(n_tags) == OUTSIDE
+    return allowed
+
+
+@cache
+def _by_edges(n_tags: int) -> Mask:
+    """Indexed by whether there is an edge before the position, and whether there is one after."""
     tags = np.arange(n_tags)
     starts, ends, anything = _opens(tags), _closes(tags), tags >= 0
-    # Indexed by whether there is an edge before the position, and whether there is one after.
-    by_edges = np.array([[~starts & ~ends, ~starts], [~ends, anything]])
-    sides = np.ones(len(outside) + 1, dtype=np.uint8) if edges is None else edges.view(np.uint8)
-    allowed = by_edges[sides[:-1], sides[1:]]
-    allowed[outside] = tags == OUTSIDE
-    return allowed
+    return np.array([[~starts & ~ends, ~starts], [~ends, anything]])
 
 
 def allow_gold(n_tags: int, spans: Iterable[tuple[int, int, list[int]]], unknown: Mask) -> Mask:

@@ -1,6 +1,6 @@
 """From gold annotation to the loss."""
 
-import os
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,7 +18,7 @@ from spacy_zh_attn_ner.wrapper import Gradients, Scores
 # How often training puts a space before a word. Most corpora have none, and real text does.
 GAP_RATE = 0.03
 # The loss on a span's sentiment, as a multiple of that on its tags.
-SENTIMENT_WEIGHT = float(os.environ.get("X_W", 3.0))
+SENTIMENT_WEIGHT = 5.0
 
 
 class Lesson:
@@ -42,6 +42,7 @@ class Lesson:
         self.possible = tags.allow(codec.n_tags, stream.line_breaks)
         self.right = tags.allow_gold(codec.n_tags, spans, unknown & ~stream.line_breaks)
         self.targets = [self._targets(gold) for gold in golds]
+        self.texts = [gold.text for gold in golds]
 
     def add_gaps(self) -> None:
         """Teach that a space tends to part entities, and does not hide them."""
@@ -69,8 +70,13 @@ class Lesson:
 
     def _sentiment_loss(self, scores: Scores) -> Tensor:
         logits = sentiment.logits(scores, self.codec, self.targets)
-        right = [self.codec.sentiments.index(name) for own in self.targets for name in own.values()]
-        classes = torch.tensor(right, device=logits.device)
-        return SENTIMENT_WEIGHT * torch.nn.functional.cross_entropy(
-            logits, classes, reduction="sum"
-        )
+        judgements = [
+            (index, self.texts[index][start:end], self.codec.sentiments.index(name))
+            for index, own in enumerate(self.targets)
+            for (start, end), name in own.items()
+        ]
+        # A name that a text repeats was most likely judged once, for all its mentions.
+        repeats = Counter(judgements)
+        weights = logits.new_tensor([SENTIMENT_WEIGHT / repeats[each] for each in judgements])
+        right = torch.tensor([name for *_, name in judgements], device=logits.device)
+        return weights @ torch.nn.functional.cross_entropy(logits, right, reduction="none")

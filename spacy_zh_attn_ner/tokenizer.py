@@ -1,17 +1,16 @@
-"""The tokens of spaCy's Chinese character tokenizer, in linear time."""
+"""Text to the tokens of spaCy's Chinese character tokenizer, in linear time, and back."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import IntEnum
 
+from spacy.attrs import ORTH, SPACY
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import DummyTokenizer
 from spacy.vocab import Vocab
 
-_WHITESPACE = re.compile(r"\s")
-# A character takes one following space with it; any other whitespace run is a token.
-_TOKEN = re.compile(r"(\S)( ?)|(\s+)")
+_BLANKS = re.compile(r"(\s+)")
 
 
 class Iob(IntEnum):
@@ -21,11 +20,36 @@ class Iob(IntEnum):
 
 
 def split_characters(text: str) -> tuple[list[str], list[bool]]:
-    """The tokens, and whether a space follows each."""
-    if not _WHITESPACE.search(text):
-        return list(text), [False] * len(text)
-    tokens = _TOKEN.findall(text)
-    return [char or blank for char, _, blank in tokens], [bool(space) for _, space, _ in tokens]
+    """The tokens, and whether a space follows each.
+
+    A character takes one following space with it. Any other run of whitespace is a token.
+    """
+    first, *rest = _BLANKS.split(text)
+    words, spaced = list(first), []
+    for blank, run in zip(rest[::2], rest[1::2], strict=True):
+        if words and blank[0] == " ":
+            spaced.append(len(words) - 1)
+            blank = blank[1:]
+        words += (blank, *run) if blank else run
+    spaces = [False] * len(words)
+    for index in spaced:
+        spaces[index] = True
+    return words, spaces
+
+
+def texts_of(docs: Iterable[Doc]) -> list[str]:
+    """Each `doc.text`, whose own getter is several times slower: it makes every Token."""
+    spellings: dict[int, str] = {}
+    texts = []
+    for doc in docs:
+        orths, spaces = doc.to_array([ORTH, SPACY]).T
+        ids, strings = orths.tolist(), doc.vocab.strings
+        spellings.update({orth: strings[orth] for orth in set(ids).difference(spellings)})
+        words = list(map(spellings.__getitem__, ids))
+        for index in spaces.nonzero()[0].tolist():
+            words[index] += " "
+        texts.append("".join(words))
+    return texts
 
 
 class CharTokenizer(DummyTokenizer):

@@ -8,7 +8,7 @@ import numpy as np
 import safetensors.torch
 import torch
 from spacy.tokens import Doc
-from thinc.api import ArgsKwargs, Model, PyTorchWrapper_v3
+from thinc.api import ArgsKwargs, Model, Optimizer, PyTorchWrapper_v3
 from thinc.types import Floats2d
 from thinc.util import torch2xp, xp2torch
 from torch import Tensor
@@ -25,6 +25,12 @@ from spacy_zh_attn_ner.nn.layers import Layer, Parts
 from spacy_zh_attn_ner.nn.network import Network
 from spacy_zh_attn_ner.nn.span_head import SpanHead
 from spacy_zh_attn_ner.shim import LazyShim, under
+
+# The span head's learning rate, as a multiple of the rest's.
+HEAD_RATE = 0.4
+# This keeps its gradients from being clipped, and Adam undoes it. An article tends to have one
+# sentiment, and clipped batches vote instead of averaging, so the commonest class would win all.
+HEAD_GRADIENT_SCALE = 0.002
 
 
 class Batch(NamedTuple):
@@ -85,7 +91,14 @@ class TaggerShim(LazyShim):
         return cast(Network, self._model)
 
     def rate_of(self, name: str) -> float:
-        return self.blueprint.transition_rate if name.startswith("transitions.") else 1.0
+        rates = {"transitions": self.blueprint.transition_rate, "head": HEAD_RATE}
+        return rates.get(name.partition(".")[0], 1.0)
+
+    def finish_update(self, optimizer: Optimizer) -> None:
+        for weight in self.network.head.parameters() if self.network.head else ():
+            if weight.grad is not None:
+                weight.grad *= HEAD_GRADIENT_SCALE
+        super().finish_update(optimizer)
 
     def wants_bfloat16(self) -> bool:
         # On a CPU the casts would cost a network this small more than they save.
@@ -141,6 +154,10 @@ class TaggerShim(LazyShim):
             self.network.load_state_dict(weights)
         return self
 
+    def _note_change(self) -> None:
+        if self.is_built:
+            self.network.folded = None
+
     def _build(
         self, featurizer: Featurizer, n_tags: int, n_classes: int, vectors: Mapping[str, Tensor]
     ) -> None:
@@ -151,7 +168,8 @@ class TaggerShim(LazyShim):
         transitions = Transitions(legal) if plan.has_crf else NoTransitions(legal)
         if n_classes and plan.head_width is None:
             raise ValueError('This model was trained with model.sentiment = "head".')
-        head = SpanHead(encoder.width, plan.head_width or 0, n_classes) if n_classes else None
+        widths = sum(embed.parts.values()), encoder.width, plan.head_width or 0
+        head = SpanHead(*widths, n_classes) if n_classes else None
         self.adopt(Network(embed, encoder, transitions, head))
         self._featurizer = featurizer
 

@@ -41,6 +41,7 @@ def configure(name, encoder, size=32, **overrides):
     config, own = MODELS[name]
     paths = {"paths.vectors": "none"} | ({"paths.encoder": str(encoder)} if "bert" in name else {})
     loaded = load_config(ROOT / f"configs/{config}.cfg", paths | own | overrides)
+    loaded["components"]["zh_attn_ner"]["swap_rate"] = 0.0
     model = loaded["components"]["zh_attn_ner"]["model"]
     for section in (model, model["embed"], model["encoder"]):
         for key in section:

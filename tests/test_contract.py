@@ -21,9 +21,11 @@ from helpers import (
 )
 from models import ENCODER, MODELS, build
 from spacy.util import load_config
+from thinc.api import Adam
 
 from spacy_zh_attn_ner import shim
 from spacy_zh_attn_ner.factory import DEFAULT_MODEL
+from spacy_zh_attn_ner.nn.network import Network
 from spacy_zh_attn_ner.wrapper import TaggerShim
 
 TEXTS = [text for text, _ in TINY_CORPUS + JUDGED_CORPUS]
@@ -33,7 +35,7 @@ every_model = pytest.mark.parametrize("name", MODELS)
 @pytest.fixture(scope="module")
 def trained(tiny_encoder):
     built = {name: build(name, tiny_encoder) for name in MODELS}
-    return {name: teach(nlp, all_examples(nlp), 100) for name, nlp in built.items()}
+    return {name: teach(nlp, all_examples(nlp), 70) for name, nlp in built.items()}
 
 
 def all_examples(nlp):
@@ -64,6 +66,27 @@ def test_padding_changes_nothing(trained, name):
 def test_neighbours_change_nothing(trained, name):
     texts = ["", *TEXTS, "😀", "王芳去北京" * 100, "李雷 iPhone Pro", ""]
     assert_same_answers(trained[name].pipe(texts), map(trained[name], texts))
+
+
+@pytest.mark.parametrize("name", ["default", "accurate", "self_attn", "att_bilstm"])
+def test_prediction_equals_the_training_network_even_as_it_learns(name, monkeypatch):
+    nlp, optimizer = build(name, None), Adam(0.02, use_averages=True)
+    teach(nlp, all_examples(nlp), 30)
+    texts = [*TEXTS, "李雷 iPhone Pro", "王芳去北京" * 50]
+
+    def check():
+        fast = list(nlp.pipe(texts))
+        with monkeypatch.context() as patch:
+            patch.setattr(Network, "_folded_reader", lambda *_: None)
+            assert_same_answers(fast, nlp.pipe(texts))
+
+    check()
+    assert network_of(nlp).folded and nlp(TEXTS[0]).ents
+    teach(nlp, examples_of(nlp, [("王芳去北京", [(0, 2, "LOC")])]), 3, optimizer)
+    check()
+    with nlp.use_params(optimizer.averages):
+        check()
+    check()
 
 
 @every_model

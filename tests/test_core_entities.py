@@ -28,7 +28,12 @@ def test_a_model_of_plain_entities_ranks_by_title_and_frequency(nlp):
     first, second, third = doc._.core_entities
     assert first.keys() == {"text", "label", "sentiment", "score", "mentions", "evidence"}
     assert (first["text"], first["label"], first["sentiment"]) == ("华为", "ORG", "positive")
-    assert [ARTICLE[start:end] for start, end in first["mentions"]] == ["华为", "华为公司", "華為", "华为"]
+    assert [ARTICLE[start:end] for start, end in first["mentions"]] == [
+        "华为",
+        "华为公司",
+        "華為",
+        "华为",
+    ]
     assert first["evidence"] in ("华为公司很好。", "李娜说華為很好。", "华为很好。")
     assert second["text"] == "李娜" and 1 > first["score"] > second["score"] > third["score"] > 0
     assert nlp("今天天气很好")._.core_entities == nlp("")._.core_entities == []

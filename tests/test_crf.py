@@ -8,7 +8,8 @@ import pytest
 import torch
 
 from spacy_zh_attn_ner import tags
-from spacy_zh_attn_ner.nn import crf, lattice, scan
+from spacy_zh_attn_ner.nn import crf, scan
+from spacy_zh_attn_ner.nn.compiling import compiled
 from spacy_zh_attn_ner.nn.crf import Chain, Transitions
 
 LETTERS = "OBIESbies"  # Two labels.
@@ -85,7 +86,7 @@ def test_half_precision_emissions_give_a_finite_loss_over_500_steps(method, dtyp
     _, transitions, _ = random_case(0)
     emissions = (torch.randn(500, 9, generator=torch.Generator().manual_seed(0)) * 60).to(dtype)
     ends = np.isin(np.arange(500), [0, 499])
-    masks = tags.allow(9, ends), tags.allow_gold(9, [(5, 400, 1)], np.zeros(500, bool))
+    masks = tags.allow(9, ends), tags.allow_gold(9, [(5, 400, [1])], np.zeros(500, bool))
     loss, gradients = method.negative_log_likelihood(emissions, transitions, *masks)
     exact, _ = crf.negative_log_likelihood(emissions.float(), transitions, *masks)
     assert 0 < exact < np.inf and float(loss) == pytest.approx(exact)
@@ -95,7 +96,7 @@ def test_half_precision_emissions_give_a_finite_loss_over_500_steps(method, dtyp
 def test_the_kernels_compile_where_no_cache_can_be_written():
     namespace = {}
     exec("def double(x): return 2 * x", namespace)  # With no file, numba finds no cache folder.
-    assert lattice._compiled(namespace["double"])(21) == 42
+    assert compiled(namespace["double"])(21) == 42
 
 
 def test_a_mask_of_the_wrong_shape_is_refused_with_both_sizes():

@@ -10,7 +10,7 @@ from thinc.compat import has_cupy_gpu, has_torch_cuda_gpu
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
-from spacy_zh_attn_ner.cli.project import device
+from spacy_zh_attn_ner.cli import device
 from spacy_zh_attn_ner.gold import read_gold
 from spacy_zh_attn_ner.nn import scan
 from spacy_zh_attn_ner.teaching import Lesson

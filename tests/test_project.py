@@ -6,6 +6,7 @@ import threading
 import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from importlib.metadata import version
 
 import pytest
 import srsly
@@ -58,7 +59,10 @@ def test_a_package_loads_by_name_and_requires_us(project, tmp_path):
     (wheel,) = project[0].glob("packages/sample-default/*/dist/*.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path)
     (metadata,) = tmp_path.glob("*.dist-info/METADATA")
-    assert "Requires-Dist: spacy-zh-attn-ner>=0.1.0\n" in metadata.read_text(encoding="utf-8")
+    assert (
+        f"Requires-Dist: spacy-zh-attn-ner>={version('spacy-zh-attn-ner')}\n"
+        in metadata.read_text(encoding="utf-8")
+    )
     program = "import spacy; print(spacy.load('zh_sample_default')('王建军去了南京').ents)"
     assert python("-c", program, env={"PYTHONPATH": str(tmp_path)}).stdout == "(王建军, 南京)\n"
 

@@ -51,21 +51,19 @@ def test_preset_entities_are_judged_whatever_their_label(own_nlp):
 
 
 def test_the_head_equals_a_plain_loop(nlp):
-    pipe, text = nlp.get_pipe("zh_attn_ner"), "好。" + "甲乙，" * 20 + "华为很好，是吧。差"
-    scores, (first, last) = pipe.predict([nlp.make_doc(text)]), (62, 63)
-    head, states = scores.head, scores.states[1:].relu()
+    pipe, text = nlp.get_pipe("zh_attn_ner"), "好。" + "甲乙，" * 40 + "华为很好，是吧。差"
+    scores, (first, last) = pipe.predict([nlp.make_doc(text)]), (122, 123)
+    head, states = scores.head, scores.states[1:]
     around = [(0, t, first - t, text[t:first].count("，")) for t in range(first - REACH, first + 1)]
     around += [(1, t, t - last, text[last:t].count("，")) for t in range(last, len(text) - 1)]
-    values = [
-        states[t] + head.clause[CLAUSES * side + min(n, CLAUSES - 1)] for side, t, _, n in around
-    ]
-    parts = [states[first], states[last]]
-    for query, slope in zip(head.query(torch.cat(parts)).chunk(len(SLOPES)), SLOPES, strict=True):
-        logits = [
-            query @ v / 8 - slope * away for v, (*_, away, _) in zip(values, around, strict=True)
-        ]
-        parts.append(torch.stack(logits).softmax(0) @ torch.stack(values))
-    expected = head.classify(head.hidden(torch.cat(parts)).relu())
+    values = torch.stack(
+        [states[t] + head.clause[CLAUSES * side + min(n, CLAUSES - 1)] for side, t, _, n in around]
+    )
+    ends, distances = torch.cat([states[first], states[last]]), torch.tensor([a[2] for a in around])
+    parts = [ends, values.amax(dim=0)]
+    for query, slope in zip(head.query(ends).chunk(len(SLOPES)), SLOPES, strict=True):
+        parts.append((values @ query / 8 - slope * distances).softmax(0) @ values)
+    expected = head.classify(head.hidden(torch.cat(parts)).tanh())
     found = sentiment.logits(scores, pipe.codec, [[(first, last + 1)]])[0]
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
 

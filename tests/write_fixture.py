@@ -41,7 +41,7 @@ def write_all(folder, scratch):
     for name in MODELS:
         paths = {"paths.vectors": str(vectors), "paths.char_vectors": str(encoder)}
         nlp = build(name, encoder, size=8, **({} if "bert" in name else paths))
-        teach(nlp, examples_of(nlp) + judged_examples(nlp), 150)
+        teach(nlp, examples_of(nlp) + judged_examples(nlp), 100)
         if name == "default":
             nlp.get_pipe("zh_attn_ner").ranker.weights = PRIOR._make(
                 np.linspace(-1, 1, len(PRIOR)).tolist()

@@ -10,8 +10,7 @@ from spacy_zh_attn_ner.corpus.offsets import COUNTINGS, SEARCH_RADIUS, Fits, fit
 from spacy_zh_attn_ner.corpus.record import Mention, Record
 from spacy_zh_attn_ner.corpus.report import Report, describe, excerpt
 from spacy_zh_attn_ner.corpus.spool import Spool
-
-_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+from spacy_zh_attn_ner.encoding import LONE_SURROGATE
 
 
 def clean(records: Iterable[Record], report: Report) -> Spool:
@@ -38,7 +37,7 @@ def _clean(record: Record, countings: set[str], report: Report) -> Record:
 
 
 def _without_surrogates(record: Record, report: Report) -> Record:
-    text, count = _LONE_SURROGATE.subn("\ufffd", record.text)
+    text, count = LONE_SURROGATE.subn("\ufffd", record.text)
     if count:
         report.repaired.add("lone surrogate, now U+FFFD", record.place, excerpt(record.text))
     return replace(record, text=text)

@@ -27,19 +27,19 @@ def read_rows(
         if not line.strip():
             continue
         try:
-            yield to_record(_parse_row(line), place, report)
+            yield to_record(lower_keys(parse_object(line)), place, report)
         except UnusableRow as error:
             report.drop_text(str(error), place, excerpt(line))
 
 
-def _parse_row(line: str) -> JsonObject:
+def parse_object(line: str) -> JsonObject:
     try:
         row = json.loads(line.rstrip(", \t"), strict=False)
     except (ValueError, RecursionError):
         row = None
     if not isinstance(row, dict):
         raise UnusableRow("line is not one JSON object")
-    return lower_keys(row)
+    return row
 
 
 def read_array(source: Source, report: Report) -> Iterator[tuple[Place, Any]]:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import sys
 from collections.abc import Iterator
 from functools import partial
 from glob import glob
@@ -19,6 +20,7 @@ from spacy_zh_attn_ner.encoding import detect_encoding, read_block
 # Not `splitlines`, which also breaks at characters that a text may hold. Files that were joined
 # end to end have a BOM after a line break.
 _LINE_BREAK = re.compile(r"(?:\r{0,2}\n|\r)(?:\ufeff(?![ \t]))?")
+PIPE = Path("-")
 
 
 class Line(NamedTuple):
@@ -30,6 +32,7 @@ class Source(NamedTuple):
     path: Path
     encoding: str | None = None
     members: Members | None = None  # of the archive that `path` leads into
+    errors: str = "strict"  # what to do with bytes that cannot be decoded, as in `bytes.decode`
 
     def files(self) -> list[Path]:
         """All under a folder but the hidden ones, or a file and those that differ in suffix."""
@@ -44,7 +47,7 @@ class Source(NamedTuple):
     def open(self) -> BinaryIO:
         if self.members is not None and self.path in self.members:
             return BytesIO(self.members[self.path])
-        return self.path.open("rb")
+        return sys.stdin.buffer if self.path == PIPE else self.path.open("rb")
 
     def text(self, report: Report) -> str:
         return "".join(self._blocks(report)).removeprefix("\ufeff")
@@ -69,10 +72,10 @@ class Source(NamedTuple):
     def _blocks(self, report: Report) -> Iterator[str]:
         with self.open() as file:
             blocks = iter(partial(read_block, file), b"")
-            read = []  # ASCII tells nothing of what follows it.
+            read = []
             for block in blocks:
                 read.append(block)
-                if not block.isascii():
+                if self.encoding or not block.isascii():  # ASCII tells nothing of what follows.
                     break
             encoding = self.encoding or detect_encoding(read[-1] if read else b"")
             report.files_by_encoding.setdefault(encoding, []).append(self.path)
@@ -83,7 +86,7 @@ class Source(NamedTuple):
             "".encode(encoding)
         except LookupError:
             raise CorpusError(f"There is no encoding {encoding!r}.") from None
-        decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+        decoder, line = codecs.getincrementaldecoder(encoding)(self.errors), 1
         for block in blocks:
             try:
                 text = decoder.decode(block, final=not block)

@@ -1,6 +1,6 @@
 """Clean records to a `.spacy` file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,34 +8,42 @@ import numpy as np
 
 from spacy_zh_attn_ner.attributes import CORPUS_FORMAT, CORPUS_FORMAT_KEY, GOLD_CORE_KEY, store
 from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
-from spacy_zh_attn_ner.corpus.record import Record
+from spacy_zh_attn_ner.corpus.record import Mention, Record
 from spacy_zh_attn_ner.files import drafting
 from spacy_zh_attn_ner.tokenizer import Iob, split_characters
 
 
 def write(records: Iterable[Record], target: Path) -> None:
     with drafting(target) as draft:
-        write_docbin((_tokens(record, not n) for n, record in enumerate(records)), draft)
+        write_docbin((_as_doc(record, not n) for n, record in enumerate(records)), draft)
 
 
-def _tokens(record: Record, is_first: bool) -> Tokens:
-    words, spaces = split_characters(record.text)
+def to_tokens(
+    text: str, spans: Sequence[tuple[int, int, str | None]], user_data: dict[Any, Any] | None
+) -> Tokens:
+    """A token a character. A span without a label is unannotated, but for entities within it."""
+    words, spaces = split_characters(text)
     widths = np.fromiter(map(len, words), np.int64, len(words)) + np.array(spaces, dtype=bool)
     starts = np.cumsum(widths) - widths
-    iob = np.full(len(words), Iob.MISSING if record.mentions is None else Iob.OUTSIDE, np.uint64)
+    iob = np.full(len(words), Iob.OUTSIDE, np.uint64)
     entities = []
-    # Entities come last: they may lie within a stretch that is otherwise unknown.
-    for mention in sorted(record.mentions or (), key=lambda mention: bool(mention.label)):
-        first, stop = starts.searchsorted((mention.start, mention.end))
-        iob[first:stop] = Iob.INSIDE if mention.label else Iob.MISSING
-        if mention.label:
+    for start, end, label in sorted(spans, key=lambda span: bool(span[2])):
+        first, stop = starts.searchsorted((start, end))
+        iob[first:stop] = Iob.INSIDE if label else Iob.MISSING
+        if label:
             iob[first] = Iob.BEGIN
-            entities.append((first, stop, mention.label))
+            entities.append((first, stop, label))
+    return Tokens(words, spaces, iob, entities, user_data)
+
+
+def _as_doc(record: Record, is_first: bool) -> Tokens:
+    everything = [Mention(record.place, 0, len(record.text))]
+    mentions = everything if record.mentions is None else record.mentions
     # Unpacking user data costs 25 times the rest of a sentence. So only the first doc has some,
     # and those that need it.
     data = _user_data(record)
     versioned = {CORPUS_FORMAT_KEY: CORPUS_FORMAT, **data} if data or is_first else None
-    return Tokens(words, spaces, iob, entities, versioned)
+    return to_tokens(record.text, [(m.start, m.end, m.label) for m in mentions], versioned)
 
 
 def _user_data(record: Record) -> dict[Any, Any]:

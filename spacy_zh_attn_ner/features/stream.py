@@ -35,7 +35,9 @@ class Stream:
         self.text_starts = np.cumsum([1, *(len(text) + 1 for text in texts)])
         self.codes = folded[self.offsets]
         self.line_breaks = self.codes == NEWLINE
-        self.gaps = np.where(np.diff(self.kept, prepend=-1) > 1, self._gap_kinds(), NO_GAP)
+        self.gaps = np.full(len(self.kept), NO_GAP)
+        if len(self.kept) < len(self.spaced):
+            self.gaps[1:] = np.where(np.diff(self.kept) > 1, self._gap_kinds()[1:], NO_GAP)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -72,9 +74,10 @@ class Stream:
     def _gap_kinds(self) -> Ints:
         """What a gap before each position would count as. Beside punctuation it says nothing."""
         latin, letter = _is_latin(self.codes), _is_letter(self.codes)
-        return np.select(
-            [latin & np.roll(latin, 1), letter & np.roll(letter, 1)], [LATIN_GAP, GAP], NO_GAP
-        )
+        kinds = np.full(len(self), NO_GAP)
+        kinds[1:][letter[1:] & letter[:-1]] = GAP
+        kinds[1:][latin[1:] & latin[:-1]] = LATIN_GAP
+        return kinds
 
 
 class SegmentedStream(Stream):

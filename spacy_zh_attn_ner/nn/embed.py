@@ -1,7 +1,8 @@
 """Feature ids to vectors."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -23,6 +24,14 @@ class EmbedSpec:
     #: How often training hides a character, and how often all that is known of its word.
     char_dropout: float
     word_dropout: float
+
+
+class Term(NamedTuple):
+    """One look-up. A part of the embedding is the sum of its terms."""
+
+    part: str
+    table: Tensor
+    rows: Tensor
 
 
 class Embed(nn.Module):
@@ -71,24 +80,27 @@ class Embed(nn.Module):
 
     def forward(self, ids: Mapping[str, Tensor], context: Tensor | None) -> Tensor:
         """ids: each (batch, length), context: (offset, width). Returns: (batch, length, width)"""
+        parts: dict[str, Tensor] = {}
+        for name, table, rows in self.terms(ids):
+            term = nn.functional.embedding(
+                rows, table, padding_idx=0 if table is self.gap.weight else None
+            )
+            parts[name] = parts[name] + term if name in parts else term
+        if context is not None:
+            parts["context"] = nn.functional.embedding(ids["offset"], context)
+        return torch.cat([parts[name] for name in self.parts], dim=-1)
+
+    def terms(self, ids: Mapping[str, Tensor]) -> Iterator[Term]:
         ids = {n: 1 + i % (self.spec.hash_rows - 1) if n in HASHED else i for n, i in ids.items()}
         if self.training:
             ids = self._hide(ids, self.spec.char_dropout, "char")
             ids = self._hide(ids, self.spec.word_dropout, "place", "pos", "word", "bigram")
-        parts = {name: self._look_up(name, ids) for name in self.parts if name != "context"}
-        parts["char"] = parts["char"] + self.gap(ids["gap"])
-        if context is not None:
-            parts["context"] = nn.functional.embedding(ids["offset"], context)
-        return torch.cat(list(parts.values()), dim=-1)
-
-    def _look_up(self, name: str, ids: Mapping[str, Tensor]) -> Tensor:
-        terms = []
-        if name in ids:
-            terms.append(nn.functional.embedding(ids[name], self.learned[name]))
-        if (rows := ids.get(f"{name}_vector")) is not None:
-            table = self.pretrained.get_buffer(PRETRAINED[name])
-            terms.append(nn.functional.embedding(rows, table)[..., : self.parts[name]])
-        return sum(terms[1:], terms[0])
+        for name, width in self.parts.items():
+            if name in ids:
+                yield Term(name, self.learned[name], ids[name])
+            if (rows := ids.get(f"{name}_vector")) is not None:
+                yield Term(name, getattr(self.pretrained, PRETRAINED[name])[:, :width], rows)
+        yield Term("char", self.gap.weight, ids["gap"])
 
     @staticmethod
     def _hide(ids: Mapping[str, Tensor], rate: float, *parts: str) -> dict[str, Tensor]:

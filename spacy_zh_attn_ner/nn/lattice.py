@@ -4,20 +4,16 @@ Only legal moves are visited: those into tag `j` come from `sources[bounds[j]:bo
 the matching `weights`. A chain's first position must allow only tag 0.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from spacy_zh_attn_ner.arrays import Floats, Ints, Mask
+from spacy_zh_attn_ner.nn.compiling import compiled
 
 # A reachable tag never underflows to zero, since the mask may leave no other way on.
 FLOOR = 1e-250
-
-Function = TypeVar("Function", bound=Callable)
 
 
 class Moves(NamedTuple):
@@ -34,15 +30,7 @@ class Moves(NamedTuple):
         return cls(bounds.astype(np.uint32), sources.astype(np.uint32), weights)
 
 
-def _compiled(function: Function) -> Function:
-    jit = partial(njit, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
-    try:
-        return cast(Function, jit(cache=True)(function))
-    except RuntimeError:  # Nowhere to write the cache, as in a read-only container.
-        return cast(Function, jit()(function))
-
-
-@_compiled
+@compiled
 def viterbi(emissions: NDArray[np.float32], allowed: Mask, moves: Moves) -> Ints:
     """The best path. emissions, allowed: (position, tag)"""
     bounds, sources, weights = moves
@@ -71,7 +59,7 @@ def viterbi(emissions: NDArray[np.float32], allowed: Mask, moves: Moves) -> Ints
     return path
 
 
-@_compiled
+@compiled
 def sweep(
     emissions: NDArray[np.float32],
     allowed: Mask,

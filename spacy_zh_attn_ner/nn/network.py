@@ -1,15 +1,23 @@
 """Embed, encode, emit: the whole network up to the CRF."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from spacy_zh_attn_ner.nn.embed import Embed
-from spacy_zh_attn_ner.nn.layers import Dropout, Layer
+from spacy_zh_attn_ner.nn.folded import FoldedBiLSTM
+from spacy_zh_attn_ner.nn.layers import Dropout, Layer, Series
+from spacy_zh_attn_ner.nn.recurrent import BiLSTM
 from spacy_zh_attn_ner.nn.span_head import SpanHead
 
 # Entity tags start out unlikely, so a label added to a trained model disturbs nothing.
 ENTITY_BIAS = -4.0
+
+#: Maps a bucket's positions and mask to the encoder's output, and to what the head reads of the
+#: embedding (cell, width).
+Reader = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
 
 
 class Network(nn.Module):
@@ -25,6 +33,11 @@ class Network(nn.Module):
         self.transitions = transitions
         self.head = head
         nn.init.constant_(self.emit.bias[1:], ENTITY_BIAS)
+        #: Whoever changes the weights sets this to None.
+        self.folded: FoldedBiLSTM | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"folded": None}
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -42,18 +55,45 @@ class Network(nn.Module):
         ids: each (position,)
         buckets: positions and mask, each (batch, length), and the flat indices of the owned cells
         context: (offset, width), from a transformer
-        Returns: emissions (position, tag), transitions (from, to), and what the head reads of
-            each position (position, width)
+        Returns: emissions (position, tag), transitions (from, to), and the head's states
+            (position, width)
         """
+        head, read = self.head, self._folded_reader(ids, context) or self._reader(ids, context)
         emissions = self.emit.weight.new_zeros(len(ids["char"]), self.n_tags)
-        states = emissions.new_zeros(
-            len(emissions), self.head.read.out_features if self.head else 0
-        )
+        states = emissions.new_zeros(len(emissions), head.width if head else 0)
         for positions, mask, owned in buckets:
-            x = self.embed({name: values[positions] for name, values in ids.items()}, context)
-            h = self.dropout(self.encoder(self.dropout(x), mask)).flatten(0, 1)
-            rows = positions.flatten()[owned]
-            emissions[rows] = self.emit(h).float().index_select(0, owned)
-            if self.head:
-                states[rows] = self.head.read(h).float().index_select(0, owned)
+            h, words = read(positions, mask)
+            h, rows = self.dropout(h).flatten(0, 1), positions.flatten()[owned]
+            emissions.index_copy_(0, rows, self.emit(h).float().index_select(0, owned))
+            if head and words is not None:
+                states.index_copy_(0, rows, head.to_states(h, words).float().index_select(0, owned))
         return emissions, self.transitions(), states
+
+    def _reader(self, ids: Mapping[str, Tensor], context: Tensor | None) -> Reader:
+        def read(positions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | None]:
+            x = self.embed({name: values[positions] for name, values in ids.items()}, context)
+            x = self.dropout(x)
+            words = self.head.read_words(x.flatten(0, 1)) if self.head else None
+            return self.encoder(x, mask), words
+
+        return read
+
+    def _folded_reader(self, ids: Mapping[str, Tensor], context: Tensor | None) -> Reader | None:
+        """Gives what `_reader` does, sooner, where it applies."""
+        lstm, *rest = self.encoder.layers if isinstance(self.encoder, Series) else [self.encoder]
+        is_predicting = not (self.training or torch.is_grad_enabled())
+        if not (
+            isinstance(lstm, BiLSTM) and is_predicting and ids["char"].is_cpu and context is None
+        ):
+            return None
+        terms, other = list(self.embed.terms(ids)), self.head.read_words if self.head else None
+        folded = self.folded = self.folded or FoldedBiLSTM(self.embed.parts, terms, lstm, other)
+        rows = folded.rows_of(terms)
+
+        def read(positions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | None]:
+            h = folded.read(rows, positions.numpy(), mask.numpy())
+            for layer in rest:
+                h = layer(h, mask)
+            return h, folded.read_other(rows, positions.numpy()) if other else None
+
+        return read

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 # How many characters it reads on each side of a span, and how many clauses it tells apart there.
-REACH = 48
+REACH = 96
 CLAUSES = 4
 # How fast each attention head loses interest with distance, in logits a character.
 SLOPES = (0.25, 0.08, 0.03, 0.0)
@@ -22,29 +22,37 @@ class Context(NamedTuple):
 
 
 class SpanHead(nn.Module):
-    """`read` narrows the encoder's output while it is at hand. Spans are judged once known."""
+    """`to_states` narrows each position while it is at hand. Spans are judged once known."""
 
     slopes: Tensor
 
-    def __init__(self, input_width: int, width: int, n_classes: int) -> None:
+    def __init__(self, embed_width: int, encoder_width: int, width: int, n_classes: int) -> None:
         super().__init__()
-        self.read = nn.Linear(input_width, width)
+        self.width = width
+        self.read = nn.Linear(encoder_width, width)
+        self.read_words = nn.Linear(embed_width, width, bias=False)
         self.clause = nn.Parameter(torch.zeros(2 * CLAUSES, width))
         self.query = nn.Linear(2 * width, len(SLOPES) * width)
-        self.hidden = nn.Linear((2 + len(SLOPES)) * width, width)
+        self.hidden = nn.Linear((3 + len(SLOPES)) * width, width)
         self.classify = nn.Linear(width, n_classes)
         self.register_buffer("slopes", torch.tensor(SLOPES), persistent=False)
 
+    def to_states(self, h: Tensor, words: Tensor) -> Tensor:
+        """h: from the encoder. words: from `read_words`"""
+        # Most plain ReLUs would die at the rates that suit the tagger.
+        return nn.functional.leaky_relu(self.read(h) + words, 0.2)
+
     def forward(self, states: Tensor, context: Context) -> Tensor:
-        """states: (position, width), from `read`. Returns: logits (span, class)"""
+        """states: (position, width). Returns: logits (span, class)"""
         positions, mask, clauses = context
-        around = nn.functional.embedding(positions, states).relu()
+        around = nn.functional.embedding(positions, states)
         ends = around[:, :, 0].flatten(1)
         sides = CLAUSES * torch.arange(2, device=states.device)[:, None]
         around = (around + nn.functional.embedding(sides + clauses, self.clause)).flatten(1, 2)
-        query = self.query(ends).unflatten(1, (len(SLOPES), -1)) / states.shape[1] ** 0.5
+        query = self.query(ends).unflatten(1, (len(SLOPES), -1)) / self.width**0.5
         distances = torch.arange(positions.shape[2], device=states.device).repeat(2)
         scores = query @ around.mT - self.slopes[:, None] * distances
         weights = scores.masked_fill(~mask.flatten(1)[:, None], -torch.inf).softmax(-1)
-        summary = torch.cat([ends, (weights @ around).flatten(1)], dim=1)
-        return self.classify(self.hidden(summary).relu())
+        peaks = around.masked_fill(~mask.flatten(1)[..., None], -torch.inf).amax(dim=1)
+        summary = torch.cat([ends, peaks, (weights @ around).flatten(1)], dim=1)
+        return self.classify(self.hidden(summary).tanh())

@@ -20,6 +20,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 from spacy_zh_attn_ner.errors import SetupError, require_format
 from spacy_zh_attn_ner.nn.contextual import ContextualEncoder
 from spacy_zh_attn_ner.shim import MODEL_FORMAT, LazyShim, under
+from spacy_zh_attn_ner.tokenizer import texts_of
 from spacy_zh_attn_ner.transformer.exchange import CharacterBatch
 from spacy_zh_attn_ner.transformer.pieces import Piecer, encoder_folding
 
@@ -107,7 +108,7 @@ def _init(model: Model, X: Any = None, Y: Any = None) -> None:
 
 
 def _forward(model: Model, docs: Sequence[Doc], is_train: bool) -> tuple[CharacterBatch, Callable]:
-    vectors, backprop = model.layers[0]([doc.text for doc in docs], is_train)
+    vectors, backprop = model.layers[0](texts_of(docs), is_train)
     return CharacterBatch(docs, vectors), backprop
 
 

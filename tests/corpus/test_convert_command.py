@@ -111,6 +111,13 @@ def test_joined_files_lose_each_bom():
     assert converted(f"{CONLL}\n".encode("utf-8-sig") * 2).texts == [TEXT] * 2
 
 
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("天气", "gbk"), ("昨天", "gbk"), ("臺灣大學在臺北市", "big5")]
+)
+def test_a_few_words_are_enough_to_tell_gbk_from_big5(word, encoding):
+    assert converted(tagged(word, " O" * len(word)).encode(encoding)).texts == [word]
+
+
 def test_a_named_encoding_is_used():
     result = converted("王 S-PER\n".encode("gbk"), encoding="gbk")
     assert result.texts == ["王"]

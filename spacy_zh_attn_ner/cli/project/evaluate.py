@@ -6,8 +6,8 @@ from spacy.cli.evaluate import print_prf_per_type
 from spacy.training import Corpus
 from wasabi import msg
 
+from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import fail
-from spacy_zh_attn_ner.cli.project.device import use_device
 
 ROWS = {
     "ents_p": "Precision",

@@ -5,8 +5,8 @@ import typer
 from spacy.cli._util import parse_config_overrides
 from spacy.cli.train import train
 
+from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import reporting
-from spacy_zh_attn_ner.cli.project.device import use_device
 from spacy_zh_attn_ner.cli.project.table import converted_path, look_up
 from spacy_zh_attn_ner.errors import SetupError
 

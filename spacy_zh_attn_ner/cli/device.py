@@ -8,7 +8,7 @@ from spacy_zh_attn_ner.cli.errors import fail
 def use_device(gpu_id: int) -> None:
     if gpu_id < 0:
         return
-    advice = "Set --vars.gpu_id -1 to use the CPU."
+    advice = "A GPU id of -1 is the CPU."
     if not torch.backends.cuda.is_built():
         fail(f"A GPU needs a CUDA build of torch, and {torch.__version__} is not one. {advice}")
     if gpu_id >= (count := torch.cuda.device_count()):

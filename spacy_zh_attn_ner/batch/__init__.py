@@ -1,0 +1,1 @@
+"""Annotating files of raw text: read, annotate, keep a journal, write."""

@@ -1,0 +1,74 @@
+"""Rows as plain dicts: which fields the model reads, and what it adds to them."""
+
+import re
+from typing import Any, NamedTuple
+
+from spacy.tokens import Doc, Span
+
+from spacy_zh_attn_ner.attributes import SPAN_ATTRIBUTES, get_core, get_value
+from spacy_zh_attn_ner.corpus.json_rows import UnusableRow
+from spacy_zh_attn_ner.encoding import LONE_SURROGATE
+
+Row = dict[str, Any]
+
+
+class Fields(NamedTuple):
+    text: str = "text"
+    title: str | None = None
+
+    def parts_of(self, row: Row) -> tuple[str, str]:
+        """The title with its line break, or nothing, and the text."""
+        text = _as_text(find(row, self.text))
+        if text is None:
+            names = ", ".join(map(repr, row))
+            raise UnusableRow(f"no text under {self.text!r} (--text-field may name one of {names})")
+        title = _as_text(find(row, self.title)) if self.title else None
+        return (re.sub(r"[\r\n]", " ", title) + "\n" if title else ""), text
+
+    def text_of(self, row: Row) -> str:
+        """What the model reads."""
+        return LONE_SURROGATE.sub("\ufffd", "".join(self.parts_of(row)))
+
+    def annotated(self, row: Row, doc: Doc) -> Row:
+        """The row, with offsets that index its own fields."""
+        shift = len(self.parts_of(row)[0])
+        ents = list(map(_as_dict, doc.ents))
+        if not self.title:
+            return row | {"ents": ents, "core_entities": get_core(doc)}
+        core = [
+            {
+                **entity,
+                "mentions": [[a - shift, b - shift] for a, b in entity["mentions"] if a >= shift],
+                "title_mentions": [[a, b] for a, b in entity["mentions"] if a < shift],
+            }
+            for entity in get_core(doc)
+        ]
+        in_text = [moved(ent, -shift) for ent in ents if ent["start"] >= shift]
+        in_title = [ent for ent in ents if ent["start"] < shift]
+        return row | {"ents": in_text, "title_ents": in_title, "core_entities": core}
+
+    def ents_of(self, row: Row) -> list[Row]:
+        """Those of an annotated row, with offsets that index `text_of`."""
+        shift = len(self.parts_of(row)[0])
+        return (row["title_ents"] if self.title else []) + [moved(e, shift) for e in row["ents"]]
+
+
+def find(row: Row, name: str) -> Any:
+    """A field, in any case."""
+    if name in row:
+        return row[name]
+    return next((value for key, value in row.items() if key.strip().lower() == name.lower()), None)
+
+
+def moved(ent: Row, shift: int) -> Row:
+    return ent | {"start": ent["start"] + shift, "end": ent["end"] + shift}
+
+
+def _as_text(value: Any) -> str | None:
+    return str(value) if type(value) in (str, int, float) else None
+
+
+def _as_dict(ent: Span) -> Row:
+    place = {"text": ent.text, "label": ent.label_, "start": ent.start_char, "end": ent.end_char}
+    values = {name: get_value(name, ent) for name in SPAN_ATTRIBUTES}
+    return place | values | ({"id": ent.ent_id_} if ent.ent_id else {})

@@ -1,0 +1,55 @@
+"""The rows that are done, kept beside the output so that a killed job goes on where it was.
+
+Each line is a checksum of the input row and the settings, a tab, and the annotated row.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from spacy_zh_attn_ner.batch.fields import Row
+
+
+class Journal:
+    def __init__(self, target: Path, settings: bytes) -> None:
+        self.path = target.with_name(f".{target.name}.partial")
+        self.resumed = 0
+        self._settings = hashlib.blake2b(settings, digest_size=8)
+
+    def skip_done(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """The rows from the first that is new or changed. The journal is cut back to there."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("a+b") as file:
+            file.seek(kept := 0)
+            pending = []
+            for row in rows:
+                line = file.readline()
+                if not (line.startswith(self._checksum(row)) and line.endswith(b"\n")):
+                    pending.append(row)
+                    break
+                kept += len(line)
+                self.resumed += 1
+            file.truncate(kept)
+        return chain(pending, rows)
+
+    def extend(self, done: Iterator[tuple[Row, Row]]) -> None:
+        """Takes each input row with its annotated form."""
+        with self.path.open("ab") as file:
+            for row, annotated in done:
+                file.write(self._checksum(row) + to_line(annotated))
+
+    def __iter__(self) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            yield from (line.partition(b"\t")[2] for line in file)
+
+    def _checksum(self, row: Row) -> bytes:
+        checksum = self._settings.copy()
+        checksum.update(repr(row).encode())
+        return f"{checksum.hexdigest()}\t".encode()
+
+
+def to_line(row: Row) -> bytes:
+    # A lone surrogate becomes the JSON escape that it came as.
+    return json.dumps(row, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"

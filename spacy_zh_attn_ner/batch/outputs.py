@@ -1,0 +1,140 @@
+"""Annotated rows to each output format."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from spacy_zh_attn_ner.attributes import CORE_KEY, SPAN_ATTRIBUTES, store
+from spacy_zh_attn_ner.batch.fields import Fields, Row, find
+from spacy_zh_attn_ner.batch.journal import to_line
+from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
+from spacy_zh_attn_ner.corpus.readers.sohu import EMOTIONS
+from spacy_zh_attn_ner.corpus.report import CorpusError
+from spacy_zh_attn_ner.corpus.writing import to_tokens
+
+#: Lines of JSON, which can be read more than once.
+Lines = Iterable[bytes]
+
+SUFFIXES = {".jsonl": "jsonl", ".csv": "csv", ".spacy": "spacy"}
+_ADDED = ("ents", "title_ents", "core_entities")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"-\d+(\.\d+)?")
+
+
+def _write_jsonl(lines: Lines, fields: Fields, path: Path) -> None:
+    with path.open("wb") as file:
+        file.writelines(lines)
+
+
+def _write_csv(lines: Lines, fields: Fields, path: Path) -> None:
+    """With a BOM, without which Excel would not take it for UTF-8."""
+    own = {name: None for row in _rows(lines) for name in _own_fields(row)}
+    summary = "entities" if "entities" not in own else "found_entities"
+    added = [name for name in _ADDED if fields.title or name != "title_ents"]
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(map(_cell, names := [*own, summary, *added]))
+        for row in _rows(lines):
+            row[summary] = "; ".join(dict.fromkeys(map(_summary, fields.ents_of(row))))
+            table.writerow(_cell(row.get(name)) for name in names)
+
+
+def _summary(ent: Row) -> str:
+    return f"{ent['text']} ({', '.join(filter(None, [ent['label'], ent['sentiment']]))})"
+
+
+def _cell(value: Any) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else json.dumps(value, ensure_ascii=False)
+    return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+
+
+def _write_spacy(lines: Lines, fields: Fields, path: Path) -> None:
+    write_docbin((_as_doc(row, fields) for row in _rows(lines)), path)
+
+
+def _as_doc(row: Row, fields: Fields) -> Tokens:
+    shift, ents = len(fields.parts_of(row)[0]), fields.ents_of(row)
+    for entity in row["core_entities"]:
+        in_text = [[start + shift, end + shift] for start, end in entity["mentions"]]
+        entity["mentions"] = entity.pop("title_mentions", []) + in_text
+    data: dict[Any, Any] = {CORE_KEY: row["core_entities"], "fields": json.dumps(_own_fields(row))}
+    spans = [(ent["start"], ent["end"], ent["label"]) for ent in ents]
+    for span, ent in zip(spans, ents, strict=True):
+        store(data, *span, **{name: ent[name] for name in SPAN_ATTRIBUTES})
+    return to_tokens(fields.text_of(row), spans, data)
+
+
+def _write_doccano(lines: Lines, fields: Fields, path: Path) -> None:
+    _write_jsonl((to_line(_as_doccano(row, fields)) for row in _rows(lines)), fields, path)
+
+
+def _as_doccano(row: Row, fields: Fields) -> Row:
+    """It counts in UTF-16 units."""
+    text = fields.text_of(row)
+    labels, position, units = [], 0, 0
+    for ent in fields.ents_of(row):
+        start = units + len(text[position : ent["start"]].encode("utf-16-le")) // 2
+        position, units = ent["end"], start + len(ent["text"].encode("utf-16-le")) // 2
+        labels.append([start, units, ent["label"]])
+    return _beside_text(row, fields, "label") | {"text": text, "label": labels}
+
+
+def _write_label_studio(lines: Lines, fields: Fields, path: Path) -> None:
+    with path.open("wb") as file:
+        file.write(b"[")
+        for number, row in enumerate(_rows(lines)):
+            data = _beside_text(row, fields) | {"text": fields.text_of(row)}
+            result = [_as_region(n, ent) for n, ent in enumerate(fields.ents_of(row))]
+            task = {"data": data, "predictions": [{"result": result}]}
+            file.write((b"," if number else b"") + to_line(task))
+        file.write(b"]\n")
+
+
+def _as_region(number: int, ent: Row) -> Row:
+    value = {key: ent[key] for key in ("start", "end", "text")} | {"labels": [ent["label"]]}
+    region = {"id": f"e{number}", "from_name": "label", "to_name": "text", "type": "labels"}
+    return region | {"value": value, "score": ent["confidence"] or 1.0}
+
+
+def _write_sohu(lines: Lines, fields: Fields, path: Path) -> None:
+    """The contest's submission."""
+    codes = {name: code for code, name in EMOTIONS.items()}
+    with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+        for row in _rows(lines):
+            if (news_id := find(row, "newsId")) is None:
+                raise CorpusError('--format sohu needs a "newsId" in every row.')
+            core = row["core_entities"]
+            names = ",".join(re.sub(r"[\t\r\n,]", "", entity["text"]) for entity in core)
+            emotions = ",".join(codes.get(entity["sentiment"], "NORM") for entity in core)
+            print(news_id, names, emotions, sep="\t", file=file)
+
+
+def _rows(lines: Lines) -> Iterator[Row]:
+    return map(json.loads, lines)
+
+
+def _own_fields(row: Row) -> Row:
+    return {name: value for name, value in row.items() if name not in _ADDED}
+
+
+def _beside_text(row: Row, fields: Fields, *reserved: str) -> Row:
+    """The row's other fields, renamed where the tool wants their name."""
+    return {
+        f"input_{name}" if name in ("text", *reserved) else name: value
+        for name, value in _own_fields(row).items()
+        if name != fields.text
+    }
+
+
+WRITERS: dict[str, Callable[[Lines, Fields, Path], None]] = {
+    "jsonl": _write_jsonl,
+    "csv": _write_csv,
+    "spacy": _write_spacy,
+    "doccano": _write_doccano,
+    "label-studio": _write_label_studio,
+    "sohu": _write_sohu,
+}

@@ -1,0 +1,40 @@
+"""`annotate MODEL IN OUT`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from spacy_zh_attn_ner.batch import inputs, outputs
+from spacy_zh_attn_ner.batch.fields import Fields
+from spacy_zh_attn_ner.batch.job import Job
+from spacy_zh_attn_ner.batch.loading import Recipe
+from spacy_zh_attn_ner.cli.device import use_device
+from spacy_zh_attn_ner.cli.errors import fail, reporting
+from spacy_zh_attn_ner.corpus import CorpusError
+from spacy_zh_attn_ner.errors import SetupError
+
+
+def annotate(
+    model: Annotated[str, Argument(help="A trained pipeline: its folder or package name.")],
+    source: Annotated[Path, Argument(metavar="IN", help="A file, a folder, or - for a pipe.")],
+    target: Annotated[Path, Argument(metavar="OUT", help="The file to write, or - for a pipe.")],
+    format: Annotated[str | None, Option(help=f"Of OUT: {', '.join(outputs.WRITERS)}.")] = None,
+    input_format: Annotated[str | None, Option(help=f"{', '.join(inputs.READERS)}.")] = None,
+    encoding: Annotated[str | None, Option(help="Of IN. Detected unless given.")] = None,
+    text_field: Annotated[str, Option(help="The field or column that holds the text.")] = "text",
+    title_field: Annotated[str | None, Option(help="One that holds a title.")] = None,
+    threshold: Annotated[float | None, Option(min=0, max=1, help="The least confidence.")] = None,
+    dictionary: Annotated[Path | None, Option(help="A name, a tab and a label a line.")] = None,
+    n_process: Annotated[int, Option(min=1, help="Processes that share the work.")] = 1,
+    gpu_id: Annotated[int, Option(help="-1 is the CPU.")] = -1,
+) -> None:
+    """Find entities in text, JSONL or CSV files. Run it again to resume after a kill."""
+    if gpu_id >= 0 and n_process > 1:
+        fail("Processes cannot share a GPU. Leave out --n-process.")
+    use_device(gpu_id)
+    recipe, fields = Recipe(model, threshold, dictionary), Fields(text_field, title_field)
+    job = Job(recipe, source, target, fields, format, input_format, encoding, n_process)
+    with reporting(CorpusError, SetupError, OSError):
+        typer.echo(job.run(), err=True)

@@ -1,0 +1,148 @@
+"""Prediction on a CPU, for a network that starts with a BiLSTM.
+
+Every input is a sum of table rows, so the LSTM's input projection, which is most of its work, is
+done once for each row, when a text first uses it.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from spacy_zh_attn_ner.arrays import Ints, Mask
+from spacy_zh_attn_ner.nn.compiling import compiled
+from spacy_zh_attn_ner.nn.embed import Term
+from spacy_zh_attn_ner.nn.layers import Parts
+from spacy_zh_attn_ner.nn.recurrent import BiLSTM
+
+Array = NDArray[np.float32]
+
+# Two windows and this many weights at a time fill AVX2's sixteen registers.
+BLOCK = 6
+
+
+class FoldedBiLSTM:
+    """`lstm(embed(ids))`, and `other(embed(ids))` for a linear layer without a bias.
+
+    It is derived from their weights, and must be made anew when they change.
+    """
+
+    def __init__(
+        self, parts: Parts, terms: Sequence[Term], lstm: BiLSTM, other: nn.Linear | None
+    ) -> None:
+        ways = [dict(way.named_parameters()) for way in (lstm.rightward, lstm.leftward)]
+        weight = torch.cat(
+            [way["weight_ih_l0"] for way in ways] + ([other.weight] if other else [])
+        )
+        self.projections = dict(
+            zip(parts, weight.double().split([*parts.values()], 1), strict=True)
+        )
+        self.bias = torch.cat([way["bias_ih_l0"] + way["bias_hh_l0"] for way in ways])
+        self.hidden = lstm.width // 2
+        recurrent = torch.stack([way["weight_hh_l0"].T for way in ways])
+        self.recurrent = nn.functional.pad(recurrent, (0, 0, 0, -self.hidden % BLOCK)).numpy()
+        #: Where each term's rows start in the tables, which take no memory until they are written.
+        self.starts = np.cumsum([0, *(len(term.table) for term in terms)])
+        self.gates = torch.empty(self.starts[-1], len(self.bias))
+        self.other = torch.empty(self.starts[-1], len(weight) - len(self.bias))
+        self.is_ready = np.zeros(self.starts[-1], dtype=bool)
+
+    def rows_of(self, terms: Sequence[Term]) -> Ints:
+        """Returns: (position, term), all ready for use"""
+        rows = np.stack([term.rows.numpy() for term in terms], axis=1) + self.starts[:-1]
+        if (is_new := ~self.is_ready[rows]).any():
+            for index in np.flatnonzero(is_new.any(axis=0)).tolist():
+                self._project(terms[index], index, np.unique(rows[is_new[:, index], index]))
+        return rows
+
+    def _project(self, term: Term, index: int, rows: Ints) -> None:
+        # In double precision, so that a row rounds the same whichever others come with it.
+        projected = term.table[rows - self.starts[index]].double() @ self.projections[term.part].T
+        gates, other = projected.float().tensor_split([len(self.bias)], dim=1)
+        # Each position has one row of the first term. Threads that race here write the same.
+        self.gates[rows], self.other[rows] = gates if index else gates + self.bias, other
+        self.is_ready[rows] = True
+
+    def read(self, rows: Ints, positions: Ints, mask: Mask) -> Tensor:
+        h = np.zeros((*mask.shape, 2 * self.hidden), np.float32)
+        _run(self.gates.numpy(), rows, positions[:, 0].copy(), mask.sum(axis=1), self.recurrent, h)
+        return torch.from_numpy(h)
+
+    def read_other(self, rows: Ints, positions: Ints) -> Tensor:
+        bags = torch.from_numpy(rows[positions.ravel()])
+        return nn.functional.embedding_bag(bags, self.other, mode="sum")
+
+
+@compiled
+def _run(
+    table: Array, rows: Ints, starts: Ints, lengths: Ints, recurrent: Array, out: Array
+) -> None:
+    """recurrent: (direction, hidden, gates). out: (window, length, 2 × hidden)"""
+    n_gates = recurrent.shape[2]
+    hidden = n_gates // 4
+    z = np.zeros((2, n_gates), np.float32)
+    for way in range(2):
+        for first in range(0, len(starts), 2):
+            pair = lengths[first : first + 2]
+            h, c = np.zeros((2, recurrent.shape[1]), np.float32), np.zeros((2, hidden), np.float32)
+            for step in range(pair.max()):
+                z[:] = 0
+                _add_products(z[0], z[1], h[0], h[1], recurrent[way])
+                for n in range(len(pair)):
+                    if step < pair[n]:
+                        t = pair[n] - 1 - step if way else step
+                        for row in rows[starts[first + n] + t]:
+                            _add(z[n], table[row, way * n_gates :])
+                        _step(z[n], c[n], h[n])
+                        _add(out[first + n, t, way * hidden : (way + 1) * hidden], h[n])
+
+
+@compiled
+def _add(total: Array, term: Array) -> None:
+    for j in range(len(total)):
+        total[j] += term[j]
+
+
+@compiled
+def _add_products(y: Array, z: Array, g: Array, h: Array, weights: Array) -> None:
+    """y += g·weights and z += h·weights. Tuples, unlike slices, stay in registers."""
+    for k in range(0, len(weights), BLOCK):
+        a = g[k], g[k + 1], g[k + 2], g[k + 3], g[k + 4], g[k + 5]
+        b = h[k], h[k + 1], h[k + 2], h[k + 3], h[k + 4], h[k + 5]
+        block = weights[k : k + BLOCK]
+        for j in range(len(y)):
+            left, right = y[j], z[j]
+            for i in range(BLOCK):
+                left += a[i] * block[i, j]
+                right += b[i] * block[i, j]
+            y[j], z[j] = left, right
+
+
+@compiled
+def _step(z: Array, c: Array, h: Array) -> None:
+    """z holds torch's four gates: input, forget, cell and output."""
+    n = len(c)
+    admit, keep, new, show = z[:n], z[n : 2 * n], z[2 * n : 3 * n], z[3 * n :]
+    for j in range(n):
+        c[j] = _sigmoid(keep[j]) * c[j] + _sigmoid(admit[j]) * _tanh(new[j])
+    for j in range(n):
+        h[j] = _sigmoid(show[j]) * _tanh(c[j])
+
+
+@compiled
+def _sigmoid(x: np.float32) -> np.float32:
+    half = np.float32(0.5)
+    return half + half * _tanh(half * x)
+
+
+@compiled
+def _tanh(x: np.float32) -> np.float32:
+    """Eleven terms of Lambert's continued fraction: within 1e-6, and it vectorises."""
+    f = np.float32
+    x = min(max(x, f(-7.62)), f(7.62))
+    s = x * x
+    above = ((((s + f(2145)) * s + f(675675)) * s + f(64324260)) * s + f(1964187225)) * s
+    below = ((((f(66) * s + f(45045)) * s + f(7567560)) * s + f(413513100)) * s + f(6547290750)) * s
+    return x * (above + f(13749310575)) / (below + f(13749310575))

@@ -1,0 +1,181 @@
+"""The `annotate` command."""
+
+import csv
+import json
+from itertools import islice
+from pathlib import Path
+
+import pytest
+from helpers import python
+from spacy.tokens import DocBin
+from typer.testing import CliRunner
+
+from spacy_zh_attn_ner.__main__ import app
+from spacy_zh_attn_ner.batch.job import Job
+
+TEXTS = ["华为很好，苹果太差", "😀王建军昨天去了南京。", "今天天气很好"]
+NAMES = [["华为", "苹果"], ["王建军", "南京"], []]
+LINES = "\n".join(TEXTS)
+ARTICLE = {"newsId": "a1", "title": "华为很好", "content": "😀苹果太差。华为很好。"}
+TITLED = "--text-field", "content", "--title-field", "title"
+
+
+@pytest.fixture
+def run(model_path, tmp_path, monkeypatch):
+    """Writes the input file, annotates it, and returns the result of the command."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(name, content, target="out.jsonl", *options, **settings):
+        if content is not None:
+            Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        arguments = ["annotate", str(model_path), name, target, *options]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False, **settings)
+
+    return run
+
+
+def rows(path="out.jsonl"):
+    return list(map(json.loads, Path(path).read_bytes().splitlines()))
+
+
+def names(rows):
+    return [[row["text"][ent["start"] : ent["end"]] for ent in row["ents"]] for row in rows]
+
+
+def test_rows_keep_their_fields_and_get_what_the_pipeline_gives(run, nlp):
+    given = [{"id": n, "text": text, "z": "\ud83d"} for n, text in enumerate([*TEXTS, ""])]
+    result = run("in.jsonl", "\n".join(map(json.dumps, given)))
+    assert result.stderr == "Annotated: 4. Skipped: 0.\n"
+    assert [dict(islice(row.items(), 3)) for row in rows()] == given
+    assert names(rows()) == [*NAMES, []]
+    first, doc = rows()[0], nlp(TEXTS[0])
+    assert [ent["sentiment"] for ent in first["ents"]] == ["positive", "negative"]
+    assert first["ents"][0]["confidence"] == pytest.approx(doc.ents[0]._.confidence, abs=1e-4)
+    assert first["core_entities"][0]["mentions"] == doc._.core_entities[0]["mentions"]
+    assert sorted(path.name for path in Path().iterdir()) == ["in.jsonl", "out.jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("in.txt", f"\n{LINES}\n\n".replace("\n", "\r\n").encode("gb18030")),
+        (
+            "IN.CSV",
+            ("n;Text\r\n" + "".join(f'1;"{t}"\r\n;\r\n' for t in TEXTS)).encode("utf-8-sig"),
+        ),
+        ("in.tsv", ("text\tn\n" + LINES).encode("utf-16")),
+    ],
+    ids=["text", "csv", "tsv"],
+)
+def test_files_as_people_save_them(run, name, content):
+    run(name, content)
+    assert [[ent["text"] for ent in row["ents"]] for row in rows()] == NAMES
+
+
+def test_a_folder_and_pipes(run):
+    Path("pile/deep").mkdir(parents=True)
+    Path("pile/a.txt").write_text(TEXTS[0], "utf-8")
+    Path("pile/deep/b.jsonl").write_text(json.dumps({"text": TEXTS[1]}))
+    Path("pile/photo.png").write_bytes(b"\x89PNG")
+    run("pile", None)
+    assert names(rows()) == NAMES[:2]
+    assert names(map(json.loads, run("-", None, "-", input=LINES).stdout.splitlines())) == NAMES
+
+
+def test_a_bad_record_is_reported_and_its_neighbours_stay(run):
+    good = [json.dumps({"text": text}, ensure_ascii=False).encode() for text in TEXTS]
+    bad = [b'{"text": "\xff"}', b"{oops", b'{"body": "x"}', b'{"text": "%s"}' % (b"a" * 1_000_001)]
+    result = run("in.jsonl", b"\n".join([good[0], *bad, *good[1:]]))
+    assert result.exit_code == 0 and names(rows()) == NAMES
+    assert all(f"in.jsonl:{line}: " in result.stderr for line in range(2, 6))
+    assert "Skipped: 4" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "target", "cause"),
+    [
+        ("in.csv", "id,body\n1,你好", "out.csv", "--text-field may name one of 'id', 'body'"),
+        ("in.csv", 'text\n好\n"你好\n再见\n', "out.csv", "in.csv:3: a quote is not closed"),
+        ("in.jsonl", '{"text": "好"}', "in.jsonl", "is in the input"),
+        ("in.txt", "好", "out.xlsx", "--format must be one of"),
+        ("absent.txt", None, "out.jsonl", "There is no absent.txt"),
+    ],
+)
+def test_a_refusal_names_the_cause_and_writes_nothing(run, name, content, target, cause):
+    result = run(name, content, target)
+    assert result.exit_code == 1 and cause in result.stderr
+    assert not list(Path().glob("out*"))
+
+
+@pytest.mark.parametrize(
+    ("edit", "options", "resumed"), [(0, [], 2), (1, [], 1), (0, ["--threshold", "0.01"], 0)]
+)
+def test_a_killed_job_resumes_as_far_as_nothing_changed(run, monkeypatch, edit, options, resumed):
+    def die(self, nlp, given, annotate=Job._annotate):
+        yield from islice(annotate(self, nlp, given), 3)
+        raise OSError("killed")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Job, "_annotate", die)
+        assert run("in.txt", f"{LINES}\n{LINES}").exit_code == 1
+    journal = Path(".out.jsonl.partial")
+    journal.write_bytes(journal.read_bytes()[:-5])
+    result = run("in.txt", f"{LINES}\n{LINES}".replace("。", "！", edit), "out.jsonl", *options)
+    assert names(rows()) == NAMES * 2 and not journal.exists()
+    assert (f"({resumed} by an earlier run)" in result.stderr) == bool(resumed)
+    assert rows()[1]["text"][-1] == "。！"[edit]
+
+
+def test_two_processes_keep_the_order(model_path, tmp_path):
+    (tmp_path / "in.txt").write_text(f"{LINES}\n" * 700, "utf-8")
+    command = "annotate", model_path, "in.txt", "out.jsonl", "--n-process", 2
+    python("-m", "spacy_zh_attn_ner", *command, cwd=tmp_path)
+    assert names(rows(tmp_path / "out.jsonl")) == NAMES * 700
+
+
+def test_a_dictionary_and_a_threshold(run):
+    Path("names.csv").write_bytes(
+        '天气,THING,w\r\n{"pattern": "昨天", "label": "DAY"}'.encode("gbk")
+    )
+    run("in.txt", LINES, "out.jsonl", "--dictionary", "names.csv", "--threshold", "1")
+    assert names(rows()) == [[], ["昨天"], ["天气"]]
+    assert (rows()[2]["ents"][0]["id"], rows()[2]["ents"][0]["confidence"]) == ("w", None)
+
+
+def test_offsets_index_the_title_and_the_text_apart(run):
+    run("in.txt", json.dumps(ARTICLE), "out.jsonl", *TITLED)
+    (row,) = rows()
+    assert [(e["start"], e["end"]) for e in row["title_ents"] + row["ents"]] == [
+        (0, 2),
+        (1, 3),
+        (6, 8),
+    ]
+    first = row["core_entities"][0]
+    assert (first["text"], first["title_mentions"], first["mentions"]) == (
+        "华为",
+        [[0, 2]],
+        [[6, 8]],
+    )
+
+
+def test_the_formats_of_other_tools(run, nlp):
+    for format in ("spacy", "doccano", "label-studio", "sohu"):
+        run("in.jsonl", json.dumps(ARTICLE), format, "--format", format, *TITLED)
+    assert Path("sohu").read_text("utf-8") == "a1\t华为,苹果\tPOS,NEG\n"
+    assert rows("doccano")[0]["label"] == [[0, 2, "ORG"], [7, 9, "ORG"], [12, 14, "ORG"]]
+    (task,) = json.loads(Path("label-studio").read_bytes())
+    values = [region["value"] for region in task["predictions"][0]["result"]]
+    assert [task["data"]["text"][v["start"] : v["end"]] for v in values] == ["华为", "苹果", "华为"]
+    (doc,) = DocBin().from_disk("spacy").get_docs(nlp.vocab)
+    assert [ent._.sentiment for ent in doc.ents] == ["positive", "negative", "positive"]
+    assert doc._.core_entities[0]["mentions"] == [[0, 2], [11, 13]]
+
+
+def test_csv_opens_in_excel_and_holds_no_formula(run):
+    given = [{"text": "=1+1。华为很好", "n": -3}, {"text": " @好\n好", "=x": "-4.5"}]
+    run("in.jsonl", "\n".join(map(json.dumps, given)), "out.csv")
+    assert Path("out.csv").read_bytes().startswith(b"\xef\xbb\xbftext,n,'=x,entities,ents,")
+    with Path("out.csv").open(encoding="utf-8-sig", newline="") as file:
+        _, first, second = csv.reader(file)
+    assert first[:3] == ["'=1+1。华为很好", "-3", ""] and "华为 (ORG, positive)" in first[3]
+    assert second[:3] == ["' @好\n好", "", "-4.5"]
