@@ -85,6 +85,7 @@ ROWS = [
     Row("cfsc", "bert"),
     Row("news", "default", seeds=3),
     Row("sohu2019", "default", seeds=3),
+    Row("sohu2019", "default", "0.3 of its steps", (f"{SCALE}=21",)),
     Row("sohu2019", "att_bilstm", seeds=3, published="77.1"),
     Row("sohu2019", "att_bilstm", "no attention", NO_POOLING, 3, "72.0"),
     Row("sohu2019", "att_bilstm", "no CRF", NO_CRF, 3, "71.7"),

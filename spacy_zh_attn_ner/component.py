@@ -13,7 +13,7 @@ from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
 from spacy_zh_attn_ner import sentiment, storage
-from spacy_zh_attn_ner.annotating import annotate
+from spacy_zh_attn_ner.annotations import annotate
 from spacy_zh_attn_ner.arrays import Offsets
 from spacy_zh_attn_ner.codec import Codec
 from spacy_zh_attn_ner.core.fitting import Fitter

@@ -20,8 +20,9 @@ def detect_encoding(block: bytes) -> str:
     # In UTF-16 the byte that ends a block may be half of a line break.
     whole = block.removesuffix(b"\n") if len(block) % 2 else block
     matches = charset_normalizer.from_bytes(whole, cp_isolation=_ENCODINGS)
-    # No match: decoding as UTF-8 will fail, and say where.
-    best = match.encoding if (match := matches.best()) else "utf_8"
+    fitting = {name for match in matches for name in match.could_be_from_charset}
+    # With no match, decoding as UTF-8 will fail, and say where.
+    if "utf_8" in fitting or (best := matches.best()) is None:
+        return "utf-8"
     # A few Simplified words can pass for Big5, but hardly any Big5 text is GB2312.
-    is_simplified = any("gb2312" in match.could_be_from_charset for match in matches)
-    return "gb18030" if is_simplified and best in ("gb2312", "big5") else best.replace("_", "-")
+    return "gb18030" if "gb2312" in fitting else best.encoding.replace("_", "-")

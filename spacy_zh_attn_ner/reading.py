@@ -1,5 +1,6 @@
 """Reads `.spacy` files for training. spaCy's own reader loses sentiment where it splits a doc."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -10,7 +11,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 
-from spacy_zh_attn_ner.attributes import GOLD_CORE_KEY
+from spacy_zh_attn_ner.attributes import store, stored_values
 
 _SENTENCE_MARKS = frozenset("。！？；!?;\n")
 
@@ -57,9 +58,15 @@ def _cut(doc: Doc, starts: list[int]) -> Iterator[Doc]:
     # Or each part would make the whole doc's table anew.
     columns = list(doc._get_array_attrs())
     table: dict[str, Any] = {"array_head": columns, "array": doc.to_array(columns)}
+    # Only these go with a part: it takes a whole article to have core entities.
+    sentiments = sorted(stored_values("sentiment", doc))
+    labels = {(start, end): label for start, end, label in stored_values("sentiment_label", doc)}
     for start, end in pairwise([0, *starts, len(doc)]):
-        part = doc[start:end].as_doc(copy_user_data=True, **table)
-        part.user_data.pop(GOLD_CORE_KEY, None)  # Only a whole article is about them.
+        span = doc[start:end]
+        part, shift = span.as_doc(**table), span.start_char
+        first, stop = (bisect_left(sentiments, (offset,)) for offset in (shift, span.end_char))
+        for a, b, name in sentiments[first:stop]:
+            store(part.user_data, a - shift, b - shift, labels.get((a, b), ""), sentiment=name)
         yield part
 
 

@@ -13,8 +13,8 @@ from spacy_zh_attn_ner.codec import Codec
 from spacy_zh_attn_ner.nn.span_head import CLAUSES, REACH, Context
 from spacy_zh_attn_ner.wrapper import Scores
 
-# Spans in one pass of the head. This bounds its memory.
-CHUNK_SIZE = 256
+# Spans in one pass of the head: few enough to stay in the cache.
+CHUNK_SIZE = 64
 
 #: The probability of each sentiment, for each span of one text.
 Verdicts = dict[Offsets, dict[str, float]]
@@ -39,32 +39,44 @@ def logits(scores: Scores, codec: Codec, spans: Sequence[Collection[Offsets]]) -
     stream = scores.batch.stream
     table = np.array([(index, *span) for index, own in enumerate(spans) for span in own])
     firsts, stops = stream.offsets.searchsorted(stream.text_starts[table[:, 0]] + table[:, 1:].T)
-    # A span of blanks has no position, so the next one stands in for it.
+    # A span of blanks has no position, so a neighbour on its line stands in for it.
+    firsts -= (firsts == stops) & stream.line_breaks[firsts]
     ends = np.column_stack([firsts, np.maximum(firsts, stops - 1)])
     if scores.head is None:
         return _read_tags(scores, codec, ends)
-    clauses = stream.clauses()
-    # The line breaks between sentences count as sentences of their own.
-    edges = np.concatenate([[0], scores.batch.sentences.ravel(), [len(stream)]])
+    clauses, reaches = stream.clauses(), _reaches(scores.batch.sentences, ends)
+    by_size = np.argsort(reaches.sum(axis=1))
     # Filled in place: small results left between the large passes would fragment the heap.
     result = scores.states.new_empty(len(ends), len(codec.sentiments))
     for start in range(0, len(ends), CHUNK_SIZE):
-        chunk = slice(start, start + CHUNK_SIZE)
-        result[chunk] = scores.head(scores.states, _context(scores, ends[chunk], clauses, edges))
+        rows = by_size[start : start + CHUNK_SIZE]
+        arrays = _context(ends[rows], reaches[rows], clauses)
+        context = Context(*(torch.from_numpy(array).to(result.device) for array in arrays))
+        result[rows] = scores.head(scores.states, context)
     return result
 
 
-def _context(scores: Scores, ends: Ints, clauses: Ints, edges: Ints) -> Context:
-    """ends: (span, side). The head reads no further than the sentence."""
-    following = edges.searchsorted(ends, side="right")
-    starts, stops = edges[following - 1, None], edges[following, None]
-    reached = ends[:, :, None] + np.outer(
-        [-1, 1], np.arange(min(REACH + 1, (stops - starts).max()))
+def _reaches(sentences: Ints, ends: Ints) -> Ints:
+    """How far the head reads on each side: never past the sentence. ends: (span, side)"""
+    edges = np.concatenate([[0], sentences.ravel(), [0]])
+    following = edges[:-1].searchsorted(ends, side="right")
+    room = np.column_stack(
+        [ends[:, 0] - edges[following[:, 0] - 1], edges[following[:, 1]] - 1 - ends[:, 1]]
     )
-    positions = reached.clip(starts, stops - 1)
-    away = np.abs(clauses[positions] - clauses[ends, None]).clip(max=CLAUSES - 1)
-    arrays = positions, positions == reached, away
-    return Context(*(torch.as_tensor(array, device=scores.emissions.device) for array in arrays))
+    return np.where(following % 2, 0, room.clip(max=REACH))  # Odd ones lie between sentences.
+
+
+def _context(ends: Ints, reaches: Ints, clauses: Ints) -> tuple[np.ndarray, ...]:
+    left, last_cell = reaches[:, :1], reaches.sum(axis=1, keepdims=True) + 1
+    wanted = np.arange(last_cell.max() + 1)
+    cells = np.minimum(wanted, last_cell)
+    is_right = cells > left
+    distances = np.where(is_right, cells - left - 1, cells)
+    origins = np.where(is_right, ends[:, 1:], ends[:, :1])
+    positions = origins + np.where(is_right, distances, -distances)
+    away = np.minimum(np.abs(clauses[positions] - clauses[origins]), CLAUSES - 1)
+    padded = np.where(cells == wanted, distances.astype(np.float32), np.float32(np.inf))
+    return ends, positions, padded, away + CLAUSES * is_right
 
 
 def _read_tags(scores: Scores, codec: Codec, ends: Ints) -> Tensor:

@@ -22,7 +22,10 @@ def _swap(gold: Gold, mentions: Mapping[str, list[str]], rate: float) -> Gold:
     # What stands at each old offset. A new mention takes the first offset of the old one.
     pieces = list(gold.text)
     draws = torch.rand(len(gold.entities), 2).tolist()
-    for (start, end, label), (chance, pick) in zip(gold.entities, draws, strict=True):
+    first_draws: dict[str, list[float]] = {}
+    for (start, end, label), draw in zip(gold.entities, draws, strict=True):
+        # A name that the text repeats stays one name.
+        chance, pick = first_draws.setdefault(gold.text[start:end], draw)
         if chance < rate:
             mention = mentions[label][int(pick * len(mentions[label]))]
             pieces[start:end] = [mention, *[""] * (end - start - 1)]

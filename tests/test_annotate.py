@@ -2,15 +2,19 @@
 
 import csv
 import json
+import subprocess
+import sys
+import time
 from itertools import islice
 from pathlib import Path
 
 import pytest
-from helpers import python
+from filelock import FileLock
 from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
+from spacy_zh_attn_ner.batch import journal
 from spacy_zh_attn_ner.batch.job import Job
 
 TEXTS = ["华为很好，苹果太差", "😀王建军昨天去了南京。", "今天天气很好"]
@@ -45,7 +49,7 @@ def names(rows):
 def test_rows_keep_their_fields_and_get_what_the_pipeline_gives(run, nlp):
     given = [{"id": n, "text": text, "z": "\ud83d"} for n, text in enumerate([*TEXTS, ""])]
     result = run("in.jsonl", "\n".join(map(json.dumps, given)))
-    assert result.stderr == "Annotated: 4. Skipped: 0.\n"
+    assert result.stderr == "Read in.jsonl as utf-8\nAnnotated: 4. Skipped: 0.\n"
     assert [dict(islice(row.items(), 3)) for row in rows()] == given
     assert names(rows()) == [*NAMES, []]
     first, doc = rows()[0], nlp(TEXTS[0])
@@ -78,7 +82,10 @@ def test_a_folder_and_pipes(run):
     Path("pile/deep/b.jsonl").write_text(json.dumps({"text": TEXTS[1]}))
     Path("pile/photo.png").write_bytes(b"\x89PNG")
     run("pile", None)
-    assert names(rows()) == NAMES[:2]
+    assert names(rows()) == NAMES[:2] and (rows()[0]["file"], rows()[0]["line"]) == (
+        "pile/a.txt",
+        1,
+    )
     assert names(map(json.loads, run("-", None, "-", input=LINES).stdout.splitlines())) == NAMES
 
 
@@ -95,14 +102,17 @@ def test_a_bad_record_is_reported_and_its_neighbours_stay(run):
     ("name", "content", "target", "cause"),
     [
         ("in.csv", "id,body\n1,你好", "out.csv", "--text-field may name one of 'id', 'body'"),
-        ("in.csv", 'text\n好\n"你好\n再见\n', "out.csv", "in.csv:3: a quote is not closed"),
+        ("in.txt", (LINES * 50).encode("utf-16")[:-1], "out.csv", "name it with --encoding"),
         ("in.jsonl", '{"text": "好"}', "in.jsonl", "is in the input"),
+        ("in.jsonl", '{"text": "好"}', "out.csv --title-field titel", "No record has the --title"),
+        ("in.jsonl", '{"text": "好"}', "out --format sohu", "needs a 'newsId'"),
         ("in.txt", "好", "out.xlsx", "--format must be one of"),
         ("absent.txt", None, "out.jsonl", "There is no absent.txt"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_refusal_names_the_cause_and_writes_nothing(run, name, content, target, cause):
-    result = run(name, content, target)
+    result = run(name, content, *target.split())
     assert result.exit_code == 1 and cause in result.stderr
     assert not list(Path().glob("out*"))
 
@@ -118,19 +128,63 @@ def test_a_killed_job_resumes_as_far_as_nothing_changed(run, monkeypatch, edit, 
     with monkeypatch.context() as patch:
         patch.setattr(Job, "_annotate", die)
         assert run("in.txt", f"{LINES}\n{LINES}").exit_code == 1
-    journal = Path(".out.jsonl.partial")
-    journal.write_bytes(journal.read_bytes()[:-5])
+    partial = Path(".out.jsonl.partial")
+    partial.write_bytes(partial.read_bytes()[:-5])
     result = run("in.txt", f"{LINES}\n{LINES}".replace("。", "！", edit), "out.jsonl", *options)
-    assert names(rows()) == NAMES * 2 and not journal.exists()
+    assert names(rows()) == NAMES * 2 and not partial.exists()
     assert (f"({resumed} by an earlier run)" in result.stderr) == bool(resumed)
     assert rows()[1]["text"][-1] == "。！"[edit]
 
 
-def test_two_processes_keep_the_order(model_path, tmp_path):
-    (tmp_path / "in.txt").write_text(f"{LINES}\n" * 700, "utf-8")
-    command = "annotate", model_path, "in.txt", "out.jsonl", "--n-process", 2
-    python("-m", "spacy_zh_attn_ner", *command, cwd=tmp_path)
-    assert names(rows(tmp_path / "out.jsonl")) == NAMES * 700
+def test_a_second_run_cannot_write_the_same_output(run, monkeypatch):
+    monkeypatch.setattr(journal, "LOCK_SECONDS", 0)
+    with FileLock(".out.jsonl.lock"):
+        assert "Another run is writing" in run("in.txt", LINES).stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs SIGKILL")
+def test_two_processes_go_when_killed_and_the_next_run_keeps_the_order(run, model_path):
+    Path("in.txt").write_text(f"{LINES}\n" * 3000, "utf-8")
+    command = "annotate", model_path, "in.txt", "out.jsonl", "--n-process", "2"
+    partial = Path(".out.jsonl.partial")
+    with subprocess.Popen(
+        [sys.executable, "-m", "spacy_zh_attn_ner", *command], stderr=subprocess.PIPE
+    ) as job:
+        while job.poll() is None and not (partial.exists() and partial.stat().st_size):
+            time.sleep(0.01)
+        job.kill()
+        job.communicate(timeout=30)  # The pipe closes only when the workers have gone too.
+    assert "by an earlier run" in run("in.txt", None).stderr
+    assert names(rows()) == NAMES * 3000
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("in.tsv", 'n\ttext\n1\t"甲\n2\t乙\n3\t6.1"\n4\t"丙\n丁"', ['"甲', "乙", '6.1"', "丙\n丁"]),
+        ("in.csv", 'n,text\n1,"甲"说\n2,"乙,\n3,丙', ['"甲"说', "丙"]),
+        ("in.csv", 'sep=,\nn, text\n1, "甲,乙"', ["甲,乙"]),
+    ],
+)
+def test_a_stray_quote_swallows_no_row(run, name, content, texts):
+    run(name, content)
+    assert [row["text"] for row in rows()] == texts
+
+
+def test_a_dictionary_finds_whole_words_in_any_case_and_width(run):
+    Path("names").write_text('AI\tTECH\n"Apple, Inc.",FIRM', "utf-8")
+    run(
+        "in.txt",
+        "said ai和ＡＩ，apple, inc.",
+        "out.jsonl",
+        "--dictionary",
+        "names",
+        "--threshold",
+        "1",
+    )
+    assert names(rows()) == [["ai", "ＡＩ", "apple, inc."]]
+    Path("names").write_text("Apple, Inc.,FIRM")
+    assert "names:1:" in run("in.txt", "好", "out.jsonl", "--dictionary", "names").stderr
 
 
 def test_a_dictionary_and_a_threshold(run):
@@ -179,3 +233,13 @@ def test_csv_opens_in_excel_and_holds_no_formula(run):
         _, first, second = csv.reader(file)
     assert first[:3] == ["'=1+1。华为很好", "-3", ""] and "华为 (ORG, positive)" in first[3]
     assert second[:3] == ["' @好\n好", "", "-4.5"]
+
+
+def test_a_cell_too_long_for_excel_goes_on_in_more_columns(run):
+    run("in.jsonl", json.dumps({"ents": "好" * 30_000 + "=1", "text": "好"}), "out.csv")
+    with Path("out.csv").open(encoding="utf-8-sig", newline="") as file:
+        heading, row = csv.reader(file)
+    assert (heading[:3], row[:3]) == (
+        ["input_ents", "input_ents (2)", "text"],
+        ["好" * 30_000, "'=1", "好"],
+    )

@@ -118,7 +118,8 @@ def test_the_ranker_learns_what_the_prior_would_get_wrong(tmp_path):
     nlp.initialize(lambda: examples)
     assert nlp.config["training"]["score_weights"]["core_total"] > 0.5
     teach(nlp, examples, 30).to_disk(tmp_path)
-    assert spacy.load(tmp_path).evaluate(examples)["core_total"] == 1
+    assert (loaded := spacy.load(tmp_path)).evaluate(examples)["core_total"] == 1
+    assert teach(loaded, examples[:17], 1).evaluate(examples)["core_total"] == 1
 
 
 def test_an_article_of_ten_thousand_characters_trains_and_predicts_whole():

@@ -9,6 +9,7 @@ import torch
 from helpers import (
     JUDGED_CORPUS,
     TINY_CORPUS,
+    assert_same_answers,
     examples_of,
     judged_examples,
     judged_spans,
@@ -47,6 +48,7 @@ def test_preset_entities_are_judged_whatever_their_label(own_nlp):
     own_nlp.add_pipe("entity_ruler", first=True).add_patterns(patterns)
     assert moods(own_nlp("米线很好，烤鸭太差")) == [("米线", "positive"), ("烤鸭", "negative")]
     for text in ("🌸", "好\n🌸\n", "好🌸"):
+        assert_same_answers([next(own_nlp.pipe([text, "", ""]))], [own_nlp(text)])
         assert sum(own_nlp(text).ents[-1]._.sentiment_scores.values()) == pytest.approx(1)
 
 
@@ -129,6 +131,12 @@ def test_a_target_teaches_its_sentiment_and_no_label(name):
     assert nlp.get_pipe("zh_attn_ner").labels == ("LOC", "PER")
     assert nlp.evaluate(targets)["sentiment_f"] == 1
     assert (network_of(nlp).head is None) == (name == "joint_tags")
+
+
+def test_a_core_entitys_sentiment_goes_to_its_mentions_that_have_none():
+    (example,) = examples_of(spacy.blank("zh"), TINY_CORPUS[:1])
+    example.reference.user_data[GOLD_CORE_KEY] = [{"text": "上海", "sentiment": "good"}]
+    assert read_gold(example).sentiments == {(3, 5): "good"}
 
 
 def test_a_stale_gold_sentiment_is_not_taught():

@@ -11,6 +11,8 @@ from spacy_zh_attn_ner.encoding import LONE_SURROGATE
 
 Row = dict[str, Any]
 
+ADDED = ("ents", "title_ents", "core_entities")
+
 
 class Fields(NamedTuple):
     text: str = "text"
@@ -31,8 +33,9 @@ class Fields(NamedTuple):
 
     def annotated(self, row: Row, doc: Doc) -> Row:
         """The row, with offsets that index its own fields."""
-        shift = len(self.parts_of(row)[0])
-        ents = list(map(_as_dict, doc.ents))
+        shift, text = len(self.parts_of(row)[0]), self.text_of(row)
+        ents = [_as_dict(ent, text) for ent in doc.ents]
+        row = {f"input_{name}" if name in ADDED else name: value for name, value in row.items()}
         if not self.title:
             return row | {"ents": ents, "core_entities": get_core(doc)}
         core = [
@@ -68,7 +71,8 @@ def _as_text(value: Any) -> str | None:
     return str(value) if type(value) in (str, int, float) else None
 
 
-def _as_dict(ent: Span) -> Row:
-    place = {"text": ent.text, "label": ent.label_, "start": ent.start_char, "end": ent.end_char}
+def _as_dict(ent: Span, text: str) -> Row:
+    start, end = ent.start_char, ent.end_char
+    place = {"text": text[start:end], "label": ent.label_, "start": start, "end": end}
     values = {name: get_value(name, ent) for name in SPAN_ATTRIBUTES}
     return place | values | ({"id": ent.ent_id_} if ent.ent_id else {})

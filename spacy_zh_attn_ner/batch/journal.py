@@ -6,10 +6,17 @@ Each line is a checksum of the input row and the settings, a tab, and the annota
 import hashlib
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from spacy_zh_attn_ner.batch.fields import Row
+from spacy_zh_attn_ner.corpus.report import CorpusError
+
+# Long enough for the workers of a run that was killed to go.
+LOCK_SECONDS = 3
 
 
 class Journal:
@@ -18,9 +25,24 @@ class Journal:
         self.resumed = 0
         self._settings = hashlib.blake2b(settings, digest_size=8)
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps other runs out. The journal goes if no error is raised."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        lock_path = self.path.with_suffix(".lock")
+        try:
+            lock = FileLock(lock_path).acquire(LOCK_SECONDS)
+        except Timeout:
+            raise CorpusError(
+                f"Another run is writing this output: it holds {lock_path}."
+            ) from None
+        with lock:
+            yield
+            self.path.unlink()
+        lock_path.unlink(missing_ok=True)
+
     def skip_done(self, rows: Iterator[Row]) -> Iterator[Row]:
         """The rows from the first that is new or changed. The journal is cut back to there."""
-        self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("a+b") as file:
             file.seek(kept := 0)
             pending = []

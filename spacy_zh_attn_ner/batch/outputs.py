@@ -1,6 +1,5 @@
 """Annotated rows to each output format."""
 
-import csv
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -8,48 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from spacy_zh_attn_ner.attributes import CORE_KEY, SPAN_ATTRIBUTES, store
-from spacy_zh_attn_ner.batch.fields import Fields, Row, find
+from spacy_zh_attn_ner.batch.fields import ADDED, Fields, Row, find
 from spacy_zh_attn_ner.batch.journal import to_line
+from spacy_zh_attn_ner.batch.sheets import write_sheet
 from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
 from spacy_zh_attn_ner.corpus.readers.sohu import EMOTIONS
-from spacy_zh_attn_ner.corpus.report import CorpusError
 from spacy_zh_attn_ner.corpus.writing import to_tokens
 
 #: Lines of JSON, which can be read more than once.
 Lines = Iterable[bytes]
 
 SUFFIXES = {".jsonl": "jsonl", ".csv": "csv", ".spacy": "spacy"}
-_ADDED = ("ents", "title_ents", "core_entities")
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-_NUMBER = re.compile(r"-\d+(\.\d+)?")
+SOHU_ID = "newsId"
 
 
 def _write_jsonl(lines: Lines, fields: Fields, path: Path) -> None:
     with path.open("wb") as file:
         file.writelines(lines)
-
-
-def _write_csv(lines: Lines, fields: Fields, path: Path) -> None:
-    """With a BOM, without which Excel would not take it for UTF-8."""
-    own = {name: None for row in _rows(lines) for name in _own_fields(row)}
-    summary = "entities" if "entities" not in own else "found_entities"
-    added = [name for name in _ADDED if fields.title or name != "title_ents"]
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(map(_cell, names := [*own, summary, *added]))
-        for row in _rows(lines):
-            row[summary] = "; ".join(dict.fromkeys(map(_summary, fields.ents_of(row))))
-            table.writerow(_cell(row.get(name)) for name in names)
-
-
-def _summary(ent: Row) -> str:
-    return f"{ent['text']} ({', '.join(filter(None, [ent['label'], ent['sentiment']]))})"
-
-
-def _cell(value: Any) -> str:
-    if not isinstance(value, str):
-        return "" if value is None else json.dumps(value, ensure_ascii=False)
-    return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
 
 
 def _write_spacy(lines: Lines, fields: Fields, path: Path) -> None:
@@ -105,12 +79,10 @@ def _write_sohu(lines: Lines, fields: Fields, path: Path) -> None:
     codes = {name: code for code, name in EMOTIONS.items()}
     with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
         for row in _rows(lines):
-            if (news_id := find(row, "newsId")) is None:
-                raise CorpusError('--format sohu needs a "newsId" in every row.')
             core = row["core_entities"]
             names = ",".join(re.sub(r"[\t\r\n,]", "", entity["text"]) for entity in core)
             emotions = ",".join(codes.get(entity["sentiment"], "NORM") for entity in core)
-            print(news_id, names, emotions, sep="\t", file=file)
+            print(find(row, SOHU_ID), names, emotions, sep="\t", file=file)
 
 
 def _rows(lines: Lines) -> Iterator[Row]:
@@ -118,7 +90,7 @@ def _rows(lines: Lines) -> Iterator[Row]:
 
 
 def _own_fields(row: Row) -> Row:
-    return {name: value for name, value in row.items() if name not in _ADDED}
+    return {name: value for name, value in row.items() if name not in ADDED}
 
 
 def _beside_text(row: Row, fields: Fields, *reserved: str) -> Row:
@@ -132,7 +104,7 @@ def _beside_text(row: Row, fields: Fields, *reserved: str) -> Row:
 
 WRITERS: dict[str, Callable[[Lines, Fields, Path], None]] = {
     "jsonl": _write_jsonl,
-    "csv": _write_csv,
+    "csv": write_sheet,
     "spacy": _write_spacy,
     "doccano": _write_doccano,
     "label-studio": _write_label_studio,

@@ -21,7 +21,7 @@ def annotate(
     source: Annotated[Path, Argument(metavar="IN", help="A file, a folder, or - for a pipe.")],
     target: Annotated[Path, Argument(metavar="OUT", help="The file to write, or - for a pipe.")],
     format: Annotated[str | None, Option(help=f"Of OUT: {', '.join(outputs.WRITERS)}.")] = None,
-    input_format: Annotated[str | None, Option(help=f"{', '.join(inputs.READERS)}.")] = None,
+    input_format: Annotated[str | None, Option(help=f"{', '.join(inputs.FORMATS)}.")] = None,
     encoding: Annotated[str | None, Option(help="Of IN. Detected unless given.")] = None,
     text_field: Annotated[str, Option(help="The field or column that holds the text.")] = "text",
     title_field: Annotated[str | None, Option(help="One that holds a title.")] = None,

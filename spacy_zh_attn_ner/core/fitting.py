@@ -26,6 +26,7 @@ NEWTON_STEPS = 8
 class Fitter:
     def __init__(self, ranker: Ranker) -> None:
         self.ranker = ranker
+        self._prior: Signs | None = None
         self._numbers: dict[int, int] = {}
         #: The latest (signs, is core) of each article that is set aside.
         self._tables: dict[int, Floats] = {}
@@ -48,15 +49,19 @@ class Fitter:
             rows = [(*signs, not wanted.isdisjoint(each.names)) for each, signs in weighed]
             self._tables[hash(gold.text)] = np.array(rows, float).reshape(-1, len(PRIOR) + 1)
         table = np.concatenate(list(self._tables.values()))
-        self.ranker.weights = Signs(*fit_logistic(table[:, :-1], table[:, -1]).tolist())
+        # A model that goes on training starts from what it had learned.
+        self._prior = self._prior or self.ranker.weights or PRIOR
+        self.ranker.weights = Signs(
+            *_fit_logistic(table[:, :-1], table[:, -1], self._prior).tolist()
+        )
 
 
-def fit_logistic(signs: Floats, is_core: Floats) -> Floats:
+def _fit_logistic(signs: Floats, is_core: Floats, prior: Signs) -> Floats:
     """Newton's method, from zero: from further out its first steps may overshoot."""
     weights = np.zeros(len(PRIOR))
     for _ in range(NEWTON_STEPS):
         chances = (1 + np.tanh(signs @ weights / 2)) / 2
-        gradient = signs.T @ (chances - is_core) + PENALTY * (weights - PRIOR)
+        gradient = signs.T @ (chances - is_core) + PENALTY * (weights - prior)
         curvature = (signs.T * (chances * (1 - chances))) @ signs + PENALTY * np.eye(len(PRIOR))
         weights -= np.linalg.solve(curvature, gradient)
     return weights

@@ -3,65 +3,86 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 from spacy_zh_attn_ner.corpus.record import Core, Mention, Place, Record
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
-from spacy_zh_attn_ner.corpus.source import Source
+from spacy_zh_attn_ner.corpus.source import Line, Source
 
 JsonObject = dict[str, Any]
 
 _SENTIMENTS = ("positive", "negative", "neutral")
-_BETWEEN_ROWS = re.compile(r"[\s\ufeff\[\],]*")
+_ARRAY_OF_ROWS = re.compile(r"\s*\[\s*($|[{\[\]])")
+_BETWEEN_ROWS = re.compile(r"[\s,]*")
 
 
 class UnusableRow(ValueError):
-    """The message says why."""
+    def __init__(self, cause: str, shown: str = "") -> None:
+        super().__init__(cause)
+        self.shown = shown
 
 
 def read_rows(
     source: Source, report: Report, to_record: Callable[[JsonObject, Place, Report], Record]
 ) -> Iterator[Record]:
-    """An object a line. `to_record` gets its keys in lower case, and may raise `UnusableRow`."""
-    for place, line in source.lines(report):
-        if not line.strip():
-            continue
+    """`to_record` gets a row's keys in lower case, and may raise `UnusableRow`."""
+    for place, row in read_objects(source.lines(report)):
         try:
-            yield to_record(lower_keys(parse_object(line)), place, report)
+            if isinstance(row, UnusableRow):
+                raise row
+            yield to_record(lower_keys(row), place, report)
         except UnusableRow as error:
-            report.drop_text(str(error), place, excerpt(line))
+            report.drop_text(error.args[0], place, excerpt(row) if error is not row else row.shown)
 
 
-def parse_object(line: str) -> JsonObject:
+def read_objects(lines: Iterator[Line]) -> Iterator[tuple[Place, JsonObject | UnusableRow]]:
+    """An object a line, in bounded memory, or one array of them in any layout."""
+    if first := next((line for line in lines if line.text.strip()), None):
+        lines = chain([first], lines)
+        if _ARRAY_OF_ROWS.match(first.text):
+            yield from _read_array("\n".join(line.text for line in lines), first.place)
+        else:
+            yield from ((place, parse_object(text)) for place, text in lines if text.strip())
+
+
+def parse_object(line: str) -> JsonObject | UnusableRow:
     try:
-        row = json.loads(line.rstrip(", \t"), strict=False)
+        return _as_object(json.loads(line.rstrip(", \t"), strict=False))
     except (ValueError, RecursionError):
-        row = None
-    if not isinstance(row, dict):
-        raise UnusableRow("line is not one JSON object")
-    return row
+        return _as_object(line)
 
 
-def read_array(source: Source, report: Report) -> Iterator[tuple[Place, Any]]:
-    """The rows of a JSON array, in any layout, or rows that stand one after another."""
-    text, decode = source.text(report), json.JSONDecoder(strict=False).raw_decode
-    start, end, line, number = 0, 0, 1, 0
-    while (gap := _BETWEEN_ROWS.match(text, end)) and gap.end() < len(text):
-        line += text.count("\n", start, gap.end())
-        start, number = gap.end(), number + 1
-        place = Place(source.path, line, number)
+def _as_object(value: Any) -> JsonObject | UnusableRow:
+    match value:
+        case dict():
+            return value
+        case [str(text), dict(annotations)]:  # As in spaCy's training examples.
+            return {"text": text} | annotations
+    return UnusableRow("line is not one JSON object", excerpt(value))
+
+
+def _read_array(text: str, place: Place) -> Iterator[tuple[Place, JsonObject | UnusableRow]]:
+    decode = json.JSONDecoder(strict=False).raw_decode
+    start, end = 0, text.index("[") + 1
+    while (gap := _BETWEEN_ROWS.match(text, end)) and not text.startswith("]", gap.end()):
+        line = place.line + text.count("\n", start, gap.end())
+        start, place = gap.end(), Place(place.path, line, (place.row or 0) + 1)
         try:
             row, end = decode(text, start)
         except (ValueError, RecursionError) as error:
-            raise CorpusError(f"{place}: the file is damaged, or is not JSON: {error}") from None
-        yield place, row
-    if text.lstrip().startswith("[") and "]" not in text[end:]:
-        raise CorpusError(f"{Place(source.path, line)}: the file ends before its array does.")
+            cause = "ends before its array does" if start == len(text) else "is damaged"
+            raise CorpusError(f"{place}: the file {cause} ({error}).") from None
+        yield place, _as_object(row)
+    if text[end:].strip(" \t\n,") != "]":
+        raise CorpusError(
+            f"{place}: more follows the JSON array. Give one array, or an object a line."
+        )
 
 
-def text_of(row: JsonObject) -> str:
-    if not isinstance(text := row.get("text"), str) or not text.strip():
-        raise UnusableRow('row has no "text"')
+def text_of(row: JsonObject, key: str = "text") -> str:
+    if not isinstance(text := row.get(key), str) or not text.strip():
+        raise UnusableRow(f'row has no "{key}"')
     return text
 
 
@@ -100,10 +121,12 @@ def parse_core(
     """An article's core entities. `keys` are those of an entry's name and of its sentiment."""
     if entries is None:
         return None
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise UnusableRow("row's core entities are not a list of objects")
+    if not isinstance(entries, list):
+        report.dropped.add("core entities that are not a list", place, excerpt(entries))
+        return None
     core: dict[str, Core] = {}
-    for entry in map(lower_keys, entries):
+    for each in entries:
+        entry = lower_keys(each) if isinstance(each, dict) else {keys[0]: each}
         name, sentiment = map(entry.get, keys)
         if name := type(name) in (str, int) and str(name).encode(errors="replace").decode().strip():
             if name.casefold() in core:

@@ -88,9 +88,9 @@ class Report:
         texts = f"Texts: {self.texts:,}{unlabelled}"
         entities = _tally("Entities", self.entities)
         core = [f"Core entities: {self.core_entities:,}"] if self.core_entities else []
-        return "\n".join([*self._reading(), texts, *entities, *sentiments, *core, self.problems()])
+        return "\n".join([*self.reading(), texts, *entities, *sentiments, *core, self.problems()])
 
-    def _reading(self) -> Iterator[str]:
+    def reading(self) -> Iterator[str]:
         for encoding, (first, *others) in self.files_by_encoding.items():
             yield f"Read {first}{f' and {len(others):,} more' if others else ''} as {encoding}"
         yield from self.notes

@@ -71,22 +71,22 @@ class Source(NamedTuple):
 
     def _blocks(self, report: Report) -> Iterator[str]:
         with self.open() as file:
-            blocks = iter(partial(read_block, file), b"")
-            read = []
-            for block in blocks:
-                read.append(block)
-                if self.encoding or not block.isascii():  # ASCII tells nothing of what follows.
-                    break
-            encoding = self.encoding or detect_encoding(read[-1] if read else b"")
+            block, line = read_block(file), 1
+            # ASCII tells nothing of what follows it.
+            while block and block.isascii() and not self.encoding:
+                yield block.decode()
+                block, line = read_block(file), line + block.count(b"\n")
+            encoding = self.encoding or detect_encoding(block)
             report.files_by_encoding.setdefault(encoding, []).append(self.path)
-            yield from self._decode(chain(read, blocks, [b""]), encoding)
+            blocks = chain([block], iter(partial(read_block, file), b""), [b""])
+            yield from self._decode(blocks, encoding, line)
 
-    def _decode(self, blocks: Iterator[bytes], encoding: str) -> Iterator[str]:
+    def _decode(self, blocks: Iterator[bytes], encoding: str, line: int) -> Iterator[str]:
         try:
             "".encode(encoding)
         except LookupError:
             raise CorpusError(f"There is no encoding {encoding!r}.") from None
-        decoder, line = codecs.getincrementaldecoder(encoding)(self.errors), 1
+        decoder = codecs.getincrementaldecoder(encoding)(self.errors)
         for block in blocks:
             try:
                 text = decoder.decode(block, final=not block)

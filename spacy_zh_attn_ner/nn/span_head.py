@@ -13,11 +13,13 @@ SLOPES = (0.25, 0.08, 0.03, 0.0)
 
 
 class Context(NamedTuple):
-    """Each is (span, side, distance): left from its first character, right from its last."""
+    """Leftward from each span's first character, then rightward from its last."""
 
+    ends: Tensor  # (span, side): positions
+    #: The rest are (span, length). Padding repeats a position, at an infinite distance.
     positions: Tensor
-    mask: Tensor
-    #: How many clauses away each position lies, up to `CLAUSES - 1`.
+    distances: Tensor
+    #: How many clauses away it lies, up to `CLAUSES - 1`, plus `CLAUSES` on the right.
     clauses: Tensor
 
 
@@ -44,15 +46,12 @@ class SpanHead(nn.Module):
 
     def forward(self, states: Tensor, context: Context) -> Tensor:
         """states: (position, width). Returns: logits (span, class)"""
-        positions, mask, clauses = context
-        around = nn.functional.embedding(positions, states)
-        ends = around[:, :, 0].flatten(1)
-        sides = CLAUSES * torch.arange(2, device=states.device)[:, None]
-        around = (around + nn.functional.embedding(sides + clauses, self.clause)).flatten(1, 2)
+        look_up = nn.functional.embedding
+        ends = look_up(context.ends, states).flatten(1)
+        around = look_up(context.positions, states).add_(look_up(context.clauses, self.clause))
         query = self.query(ends).unflatten(1, (len(SLOPES), -1)) / self.width**0.5
-        distances = torch.arange(positions.shape[2], device=states.device).repeat(2)
-        scores = query @ around.mT - self.slopes[:, None] * distances
-        weights = scores.masked_fill(~mask.flatten(1)[:, None], -torch.inf).softmax(-1)
-        peaks = around.masked_fill(~mask.flatten(1)[..., None], -torch.inf).amax(dim=1)
-        summary = torch.cat([ends, peaks, (weights @ around).flatten(1)], dim=1)
+        distances = context.distances[:, None]
+        fading = torch.where(distances.isinf(), distances, self.slopes[:, None] * distances)
+        weights = (query @ around.mT - fading).softmax(-1)
+        summary = torch.cat([ends, around.amax(dim=1), (weights @ around).flatten(1)], dim=1)
         return self.classify(self.hidden(summary).tanh())

@@ -23,7 +23,7 @@ def make_scorer() -> Callable[..., dict[str, Any]]:
 
 
 def watch_scores(nlp: Language, golds: Sequence[Gold]) -> None:
-    """Put what the data allows into the training table, unless the config has a number for it."""
+    """Put what the data allows into the training table, unless the config speaks of it."""
     wanted = {}
     if any(gold.sentiments for gold in golds):
         wanted["sentiment_f"] = 1.0
@@ -32,4 +32,4 @@ def watch_scores(nlp: Language, golds: Sequence[Gold]) -> None:
     if any(gold.core is not None for gold in golds):
         wanted["core_total"] = 4.0
     weights = nlp.config["training"]["score_weights"]
-    weights.update({name: value for name, value in wanted.items() if weights.get(name) is None})
+    weights.update({name: value for name, value in wanted.items() if name not in weights})

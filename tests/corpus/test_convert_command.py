@@ -112,7 +112,8 @@ def test_joined_files_lose_each_bom():
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"), [("天气", "gbk"), ("昨天", "gbk"), ("臺灣大學在臺北市", "big5")]
+    ("word", "encoding"),
+    [("天气", "gbk"), ("昨天", "gbk"), ("带GPS", "utf-8"), ("臺灣大學在臺北市", "big5")],
 )
 def test_a_few_words_are_enough_to_tell_gbk_from_big5(word, encoding):
     assert converted(tagged(word, " O" * len(word)).encode(encoding)).texts == [word]

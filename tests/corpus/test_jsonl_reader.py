@@ -15,6 +15,8 @@ from spacy_zh_attn_ner.corpus import CorpusError
         {"entities": [[2, 4, "LOC"]], "label": ["travel"]},
         {"label": [[2, 4, "LOC"]]},
         {"labels": [[2, 4, "LOC"]]},
+        {"ents": [{"start": 2, "end": 4, "label": "LOC"}], "spans": {}, "core_entities": ["杭州"]},
+        {"spans": [[2, 4, "LOC"]], "answer": "accept", "_view_id": "ner_manual"},
     ],
 )
 def test_shapes_of_a_row(spans):
@@ -27,6 +29,32 @@ def test_unlabelled_is_not_the_same_as_no_entities():
     result = from_rows(*({"text": "你好", **other} for other in others), strict=True)
     assert result.iob == ["--", "--", "--", "OO", "OO"]
     assert "Texts: 5 (3 unlabelled)" in str(result.report)
+
+
+PAIR = '["我在杭州", {"entities": [[2, 4, "LOC"]]}]'
+
+
+@pytest.mark.parametrize(
+    "content", [f"{PAIR}\n{PAIR}", f"[{PAIR}, {PAIR}]", f"\n[\n{PAIR},\n{PAIR}\n]\n"]
+)
+def test_spacys_pairs_as_lines_or_as_one_array(content):
+    assert converted(content, "jsonl", strict=True).iob == ["OOBI"] * 2
+
+
+def test_prodigys_answers():
+    span = {"spans": [[0, 1, "X"]]}
+    others = [span | {"answer": "reject"}, span | {"answer": "ignore"}, {"answer": "accept"}]
+    others += [span | {"answer": "accept", "_view_id": "ner"}]
+    result = from_rows(*({"text": "你好", "_input_hash": 1, **other} for other in others))
+    assert result.iob == ["--", "--", "OO", "B-"]
+
+
+def test_the_unfinished_end_of_a_doccano_project_is_unlabelled():
+    labels = [[], [[0, 1, "X"]], *[[]] * 5]
+    rows = [{"id": n, "text": "你好", "label": spans} for n, spans in enumerate(labels)]
+    result = from_rows(*rows, strict=True)
+    assert result.iob == ["OO", "BO", *["--"] * 5] and "not labelled yet): 6" in str(result.report)
+    assert from_rows(*rows[:-1]).iob == ["OO", "BO", *["OO"] * 4]
 
 
 def test_a_trailing_comma_is_harmless():
@@ -81,7 +109,8 @@ def test_a_malformed_span_is_not_taught_as_outside(span, iob):
     ("content", "cause"),
     [
         ("北 B-LOC\n京 I-LOC\n", "not one JSON object"),
-        ('[\n  {\n    "text": "北京"\n  }\n]', "not one JSON object"),
+        ('{\n  "text": "北京"\n}', "not one JSON object"),
+        ('[{"text": "北"}]\n[{"text": "京"}]', "more follows the JSON array"),
         ('{"content": "北京"}', 'no "text"'),
         ('{"text": "北京", "label": {"LOC": {"北京": [[0, 1]]}}}', "not a list"),
     ],

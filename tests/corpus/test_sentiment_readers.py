@@ -94,16 +94,15 @@ def test_jsonl_rows_may_name_their_core_entities():
     assert result.docs[0].user_data[GOLD_CORE_KEY] == ({"text": "华为", "sentiment": None},)
 
 
-def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
+@pytest.mark.parametrize("escaped", [False, True])
+def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch, escaped):
+    line = json.dumps(json.loads(article("华为", "很好" * 1500, 华为="POS")), ensure_ascii=escaped)
     monkeypatch.setattr(encoding, "_BLOCK_BYTES", 2**16)
     peaks = []
     for count in (150, 600):
-        (tmp_path / "in").write_text(article("华为", "很好" * 1500, 华为="POS") * count, "utf-8")
+        (tmp_path / "in").write_text(f"{line}\n" * count, "utf-8")
         tracemalloc.start()
-        assert (
-            convert(tmp_path / "in", tmp_path / "out.spacy", "sohu", encoding="utf-8").texts
-            == count
-        )
+        assert convert(tmp_path / "in", tmp_path / "out.spacy", "sohu").texts == count
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] - peaks[0] < 500_000  # The file grew by 4 MB.

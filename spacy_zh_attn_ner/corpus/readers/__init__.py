@@ -2,7 +2,17 @@
 
 from collections.abc import Callable, Iterator
 
-from spacy_zh_attn_ner.corpus.readers import brat, cfsc, cluener, conll, jsonl, pku, sohu, weibo
+from spacy_zh_attn_ner.corpus.readers import (
+    brat,
+    cfsc,
+    cluener,
+    conll,
+    jsonl,
+    label_studio,
+    pku,
+    sohu,
+    weibo,
+)
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.source import Source
@@ -11,6 +21,7 @@ READERS: dict[str, Callable[[Source, Report], Iterator[Record]]] = {
     "conll": conll.read,
     "weibo": weibo.read,
     "jsonl": jsonl.read,
+    "label-studio": label_studio.read,
     "brat": brat.read,
     "pku": pku.read,
     "cluener": cluener.read,

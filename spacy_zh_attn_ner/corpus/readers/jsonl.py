@@ -1,6 +1,7 @@
-"""One JSON object a line: a text and its spans, as spaCy, Prodigy and doccano write them."""
+"""JSON rows of a text and its spans, as spaCy, Prodigy and doccano write them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from spacy_zh_attn_ner.corpus.json_rows import (
@@ -13,22 +14,70 @@ from spacy_zh_attn_ner.corpus.json_rows import (
     text_of,
 )
 from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
-from spacy_zh_attn_ner.corpus.report import Report
+from spacy_zh_attn_ner.corpus.report import Report, excerpt
 from spacy_zh_attn_ner.corpus.source import Source
+from spacy_zh_attn_ner.corpus.spool import Spool
+
+# Fewer empty rows than this at the end of a doccano export may be chance.
+_SHORTEST_UNFINISHED = 5
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
-    return read_rows(source, report, _record)
+    """doccano writes a text that nobody has opened as it does one that has no entities."""
+    empty, longest_gap, is_unsure = Spool(), 0, False
+
+    def to_record(row: JsonObject, place: Place, report: Report) -> Record:
+        nonlocal is_unsure
+        record = _record(row, place, report)
+        is_doccano = "id" in row and bool(row.keys() & {"label", "labels", "relations"})
+        if is_unsure := is_doccano and record.mentions == []:
+            cause = "doccano row without spans (delete it if it is not labelled yet)"
+            report.doubtful.add(cause, place, excerpt(record.text))
+        return record
+
+    for record in read_rows(source, report, to_record):
+        if is_unsure:
+            empty.append(record)
+            continue
+        if empty:
+            yield from empty
+            empty, longest_gap = Spool(), max(longest_gap, len(empty))
+        yield record
+    if is_unfinished := len(empty) >= max(_SHORTEST_UNFINISHED, 2 * longest_gap):
+        report.notes.append(f"The last {len(empty):,} rows have no spans: read as unlabelled")
+    yield from (replace(record, mentions=None) if is_unfinished else record for record in empty)
 
 
 def _record(row: JsonObject, place: Place, report: Report) -> Record:
     text = text_of(row)
-    core = parse_core(row.get("core_entities"), ("text", "sentiment"), place, report)
-    return Record(place, text, _mentions(row, place, report), core=core)
+    listed = row.get("core_entities")
+    is_predicted = isinstance(listed, list) and any(
+        isinstance(e, dict) and "score" in e for e in listed
+    )
+    core = (
+        None
+        if is_predicted or ("ents" in row and not listed)
+        else parse_core(listed, ("text", "sentiment"), place, report)
+    )
+    mentions = _mentions(row, place, report)
+    if "answer" in row and row.keys() & {"_view_id", "_input_hash", "_task_hash", "spans"}:
+        mentions = _by_prodigys_answer(row, mentions, place, report)
+    return Record(place, text, mentions, core=core)
+
+
+def _by_prodigys_answer(
+    row: JsonObject, mentions: list[Mention] | None, place: Place, report: Report
+) -> list[Mention] | None:
+    if row["answer"] in ("reject", "ignore"):
+        report.ignored["the spans of rows that were rejected or ignored"] += 1
+        return None
+    if row.get("_view_id") == "ner":  # A yes or no to one span says nothing of the rest.
+        return [Mention(place, 0, len(row["text"])), *(mentions or ())]
+    return mentions or [] if row["answer"] == "accept" else mentions
 
 
 def _mentions(row: JsonObject, place: Place, report: Report) -> list[Mention] | None:
-    found = [row[key] for key in ("spans", "entities") if row.get(key) is not None]
+    found = [row[key] for key in ("spans", "entities", "ents") if row.get(key) not in (None, {})]
     found += [row[key] for key in ("label", "labels") if not _is_text_class(row.get(key))]
     if not all(isinstance(spans, list) for spans in found):
         raise UnusableRow("row's spans are not a list (for CLUENER's, use --format cluener)")

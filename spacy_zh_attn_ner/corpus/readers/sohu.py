@@ -7,10 +7,10 @@ from spacy_zh_attn_ner.corpus.json_rows import JsonObject, UnusableRow, parse_co
 from spacy_zh_attn_ner.corpus.record import Core, Mention, Place, Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.source import Source
+from spacy_zh_attn_ner.corpus.words import is_one_latin_word
 
 LABEL = "CORE"
 EMOTIONS = {"POS": "positive", "NEG": "negative", "NORM": "neutral"}
-_LATIN_PAIR = re.compile(r"[a-z]{2}|\d{2}", re.IGNORECASE | re.ASCII)
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
@@ -47,6 +47,8 @@ def _occurrences(name: str, text: str) -> list[tuple[int, int]]:
     """In any case. The "ai" of "said" counts only if there is no other."""
     found = [match.span() for match in re.finditer(re.escape(name), text, re.IGNORECASE)]
     whole = [
-        span for span in found if not any(at and _LATIN_PAIR.match(text, at - 1) for at in span)
+        span
+        for span in found
+        if not any(is_one_latin_word(text[at - 1 : at], text[at : at + 1]) for at in span)
     ]
     return whole or found

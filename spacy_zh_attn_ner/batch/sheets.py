@@ -1,0 +1,55 @@
+"""Annotated rows as a CSV file that Excel opens rightly."""
+
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from spacy_zh_attn_ner.batch.fields import ADDED, Fields, Row
+
+# Excel spills a cell of more than 32,767 UTF-16 units into the rows below.
+_CELL_LENGTH = 30_000
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"-\d+(\.\d+)?")
+
+
+def write_sheet(lines: Iterable[bytes], fields: Fields, path: Path) -> None:
+    """Reads `lines` twice: first for the columns."""
+    widths: Counter[str] = Counter()
+    for line in lines:
+        for name, text in _cells(json.loads(line), fields).items():
+            widths[name] = max(widths[name], (len(text) - 1) // _CELL_LENGTH + 1, 1)
+    names = sorted(widths, key=lambda name: name in ("entities", *ADDED))
+    columns = [(name, n) for name in names for n in range(widths[name])]
+    # Without a BOM, Excel would not take it for UTF-8.
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(_as_text(f"{name} ({n + 1})" if n else name) for name, n in columns)
+        for line in lines:
+            cells = _cells(json.loads(line), fields)
+            pieces = (cells.get(name, "")[n * _CELL_LENGTH :][:_CELL_LENGTH] for name, n in columns)
+            table.writerow(map(_as_text, pieces))
+
+
+def _cells(row: Row, fields: Fields) -> dict[str, str]:
+    own = {"input_entities" if k == "entities" else k: v for k, v in row.items() if k not in ADDED}
+    summary = "; ".join(dict.fromkeys(map(_summary, fields.ents_of(row))))
+    values = own | {"entities": summary} | {name: row[name] for name in ADDED if name in row}
+    return {name: _as_string(value) for name, value in values.items()}
+
+
+def _summary(ent: Row) -> str:
+    return f"{ent['text']} ({', '.join(filter(None, [ent['label'], ent['sentiment']]))})"
+
+
+def _as_string(value: Any) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

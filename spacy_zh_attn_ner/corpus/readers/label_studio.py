@@ -1,0 +1,88 @@
+"""Label Studio's JSON and JSON-MIN exports: https://labelstud.io/guide/task_format"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from spacy_zh_attn_ner.corpus.json_rows import JsonObject, UnusableRow, parse_span, read_rows
+from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
+from spacy_zh_attn_ner.corpus.report import Report, excerpt
+from spacy_zh_attn_ner.corpus.source import Source
+
+
+def read(source: Source, report: Report) -> Iterator[Record]:
+    return read_rows(source, report, _record)
+
+
+def _record(task: JsonObject, place: Place, report: Report) -> Record:
+    if isinstance(task.get("data"), dict):
+        data, regions = task["data"], _chosen_regions(task, place, report)
+    elif "annotation_id" in task:
+        data, regions = (
+            task,
+            [v for value in task.values() for v in _objects(value) if "labels" in v],
+        )
+    else:
+        raise UnusableRow('row is not a task, with its "data"')
+    text = _find_text(data, regions or [])
+    return Record(
+        place, text, regions and [m for r in regions for m in _mentions(r, text, place, report)]
+    )
+
+
+def _chosen_regions(task: JsonObject, place: Place, report: Report) -> list[JsonObject] | None:
+    """Of the ground truth, or else the last annotation. Predictions are not annotations."""
+    done = _objects(task.get("annotations") or task.get("completions"))
+    done = [each for each in done if not each.get("was_cancelled") and not each.get("skipped")]
+    if not done:
+        return None
+    versions = [
+        _regions(each) for each in sorted(done, key=lambda each: bool(each.get("ground_truth")))
+    ]
+    if any(version != versions[-1] for version in versions):
+        cause = "annotations differ: the ground truth, or else the last, is kept"
+        report.doubtful.add(cause, place, excerpt(task["data"]))
+    return versions[-1]
+
+
+def _regions(annotation: JsonObject) -> list[JsonObject]:
+    """A choice that is made for a region shares its id, and is taken as its sentiment."""
+    values = [
+        (str(r.get("id")), r["value"])
+        for r in _objects(annotation.get("result"))
+        if isinstance(r.get("value"), dict)
+    ]
+    choices = {
+        id_: v["choices"]
+        for id_, v in values
+        if "start" in v and isinstance(v.get("choices"), list)
+    }
+    regions = [
+        v | {"sentiment": next(iter(choices.get(id_, ())), None)}
+        for id_, v in values
+        if "labels" in v
+    ]
+    return sorted(regions, key=lambda region: str(region.get("start")))
+
+
+def _find_text(data: JsonObject, regions: list[JsonObject]) -> str:
+    """The export does not say which field was labelled. The one that holds the spans was."""
+    texts = {key: value for key, value in data.items() if isinstance(value, str) and value.strip()}
+    if not texts:
+        raise UnusableRow("task has no text")
+    quotes = [str(region.get("text")) for region in regions]
+    return texts[
+        max(texts, key=lambda k: (sum(q in texts[k] for q in quotes), k == "text", len(texts[k])))
+    ]
+
+
+def _mentions(region: JsonObject, text: str, place: Place, report: Report) -> Iterator[Mention]:
+    if isinstance(quote := region.get("text"), str) and quote not in text:
+        region = region | {"text": quote.replace("\\n", "\n")}  # It escapes line breaks twice.
+    labels = region["labels"] if isinstance(region["labels"], list) else [region["labels"]]
+    return (
+        parse_span(region | {"label": label}, text, place, report) for label in labels or [None]
+    )
+
+
+def _objects(value: Any) -> list[JsonObject]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
