@@ -5,6 +5,8 @@ description: >-
 
 vars:
   corpus: sample
+  # For files of your own in assets/CORPUS/: their format, as `convert` names it.
+  format: auto
   config: default
   gpu_id: -1
   seed: 0
@@ -116,18 +118,18 @@ assets:
     contents: {folder: relation_extraction, checksum: "a3746e79e2e08599c51a077fbca4d256"}
 
 workflows:
-  train: [fetch, convert, fit, evaluate, show]
+  train: [fetch, convert, fit, evaluate, report, show]
 
 commands:
   - name: fetch
     help: Download the corpus, unless it is here already, and verify its checksums
     script:
-      - python -m spacy_zh_attn_ner project fetch ${vars.corpus}
+      - python -m spacy_zh_attn_ner project fetch ${vars.corpus} --format ${vars.format}
 
   - name: convert
     help: Convert the corpus to .spacy files
     script:
-      - python -m spacy_zh_attn_ner project convert ${vars.corpus}
+      - python -m spacy_zh_attn_ner project convert ${vars.corpus} --format ${vars.format}
     deps:
       - project.yml
       - assets/${vars.corpus}
@@ -164,6 +166,18 @@ commands:
       - metrics/${vars.name}.json
     no_skip: true
 
+  - name: report
+    help: Write a page of scores, thresholds and the worst errors on the dev split
+    script:
+      - >-
+        python -m spacy_zh_attn_ner report 'training/${vars.name}/model-best'
+        corpus/${vars.corpus}/dev.spacy 'metrics/${vars.name}.html' --gpu-id ${vars.gpu_id}
+    deps:
+      - training/${vars.name}/model-best
+      - corpus/${vars.corpus}/dev.spacy
+    outputs:
+      - metrics/${vars.name}.html
+
   - name: show
     help: Print a few annotated test sentences, and how to load the model
     script:
@@ -179,7 +193,7 @@ commands:
     script:
       - >-
         python -m spacy_zh_attn_ner project package 'training/${vars.name}/model-best'
-        'packages/${vars.name}'
+        'packages/${vars.name}' --metrics 'metrics/${vars.name}.json'
     deps:
       - training/${vars.name}/model-best
     outputs:

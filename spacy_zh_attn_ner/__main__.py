@@ -8,10 +8,14 @@ import typer
 from spacy_zh_attn_ner.cli import project
 from spacy_zh_attn_ner.cli.annotate import annotate
 from spacy_zh_attn_ner.cli.convert import convert
+from spacy_zh_attn_ner.cli.new import new
+from spacy_zh_attn_ner.cli.report import report
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(new)
 app.command()(convert)
 app.command()(annotate)
+app.command()(report)
 app.add_typer(project.app, name="project")
 
 

@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ from spacy.training import Example
 from thinc.api import Adam, fix_random_seed
 
 from spacy_zh_attn_ner.attributes import set_value
+from spacy_zh_attn_ner.cli.new import new
 from spacy_zh_attn_ner.wrapper import shim_of
 
 ROOT = Path(__file__).parent.parent
@@ -49,9 +49,7 @@ def spacy_cli(*args, **options):
 
 
 def copy_project(folder):
-    for name in ("configs", "assets/sample"):
-        shutil.copytree(ROOT / name, folder / name)
-    shutil.copy(ROOT / "project.yml", folder)
+    new(folder)
     return folder
 
 

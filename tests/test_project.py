@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import threading
 import zipfile
 from functools import partial
@@ -10,7 +11,7 @@ from importlib.metadata import version
 
 import pytest
 import srsly
-from helpers import copy_project, python, spacy_cli
+from helpers import ROOT, copy_project, python, spacy_cli
 from spacy.util import load_config
 from typer.testing import CliRunner
 
@@ -29,8 +30,30 @@ def test_the_workflow_trains_scores_and_shows_the_model(project):
     assert {path.stem for path in (folder / "corpus/sample").iterdir()} == {"train", "dev", "test"}
     scores = json.loads((folder / "metrics/sample-default.json").read_bytes())
     assert scores["ents_f"] > 0.7
+    assert "Unseen" in (folder / "metrics/sample-default.html").read_text("utf-8")
     assert f"{100 * scores['ents_f']:.2f}" in output
     assert "spacy.load('training/sample-default/model-best')" in output
+
+
+def test_a_built_wheel_starts_a_project(tmp_path):
+    source = shutil.copytree(
+        ROOT / "spacy_zh_attn_ner", tmp_path / "source/spacy_zh_attn_ner"
+    ).parent
+    for name in ("setup.py", "pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    for path in copy_project(tmp_path / "expected").iterdir():
+        (source / path.name).symlink_to(path)
+    python("setup.py", "build_py", "--build-lib", tmp_path / "built", cwd=source)
+    program = (
+        "from spacy_zh_attn_ner.cli import new; new.new(new.Path('../mine')); print(new.TEMPLATE)"
+    )
+    assert python("-c", program, cwd=tmp_path / "built").stdout.endswith("template\n")
+    mine, expected = (
+        {p.relative_to(tmp_path / name) for p in (tmp_path / name).rglob("*")}
+        for name in ("mine", "expected")
+    )
+    assert mine == expected and len(mine) > 10
+    assert "not empty" in CliRunner().invoke(app, ["new", str(tmp_path / "mine")]).output
 
 
 def test_training_is_skipped_when_nothing_changed(project):
@@ -62,6 +85,9 @@ def test_a_package_loads_by_name_and_requires_us(project, tmp_path):
     assert (
         f"Requires-Dist: spacy-zh-attn-ner>={version('spacy-zh-attn-ner')}\n"
         in metadata.read_text(encoding="utf-8")
+    )
+    assert all(
+        part in metadata.read_text("utf-8") for part in ("## Test scores", 'load("zh_sample_')
     )
     program = "import spacy; print(spacy.load('zh_sample_default')('王建军去了南京').ents)"
     assert python("-c", program, env={"PYTHONPATH": str(tmp_path)}).stdout == "(王建军, 南京)\n"

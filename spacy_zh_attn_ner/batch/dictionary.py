@@ -54,15 +54,12 @@ def read_dictionary(path: Path) -> Iterator[Pattern]:
         if not line.strip():
             continue
         if isinstance(pattern := parse_object(line), UnusableRow):
-            cells = _cells(line.strip())
-            pattern = (
-                dict(zip(("pattern", "label", "id"), cells, strict=False)) if len(cells) < 4 else {}
+            pattern = dict(
+                zip(("pattern", "label", "id", "more"), _cells(line.strip()), strict=False)
             )
         # "Apple, Inc.,ORG" must not pass for the label "Inc.".
-        if (
-            not pattern.get("pattern")
-            or not str(pattern.get("label") or ".").removesuffix("_")[-1:].isalnum()
-        ):
+        is_misread = "more" in pattern or str(pattern.get("label")).endswith(".")
+        if is_misread or not (pattern.get("pattern") and pattern.get("label")):
             raise CorpusError(f"{place}: {excerpt(line)} is not a name, a tab and a label.")
         yield pattern
 

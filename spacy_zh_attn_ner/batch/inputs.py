@@ -17,20 +17,19 @@ Rows = Iterator[tuple[Place, Row | UnusableRow]]
 
 FORMATS = ("text", "jsonl", "csv")
 SUFFIXES = {".txt": None, ".jsonl": "jsonl", ".json": "jsonl", ".csv": "csv", ".tsv": "csv"}
-_UNDECODED = re.compile(r"[\udc80-\udcff]")
+# How `repr` shows a byte that could not be decoded.
+_UNDECODED = re.compile(r"(?<!\\)\\udc[89a-f]")
+_DAMAGED = "damaged, or in another encoding (name it with --encoding)"
 
 
 def read_input(source: Source, format: str | None, text_field: str, report: Report) -> Rows:
     """A file, a pipe or a folder. Plain text from a folder says where it came from."""
     is_folder = source.path != PIPE and source.path.is_dir()
     for path in _list_folder(source) if is_folder else [source.path]:
-        damaged: set[int] = set()
-        lines = _noting_damage(
-            source._replace(path=path, errors="surrogateescape"), report, damaged
-        )
+        lines = source._replace(path=path, errors="surrogateescape").lines(report)
         if (first := next((line for line in lines if line.text.strip()), None)) is None:
             continue
-        lines, rows = chain([first], lines), None
+        lines = chain([first], lines)
         match format or SUFFIXES.get(path.suffix.lower()) or _guess_format(first):
             case "csv":
                 rows = read_table(lines)
@@ -39,25 +38,14 @@ def read_input(source: Source, format: str | None, text_field: str, report: Repo
             case _:
                 rows = _read_text(lines, text_field, is_folder)
         for place, row in rows:
-            # Only a row that holds an undecoded byte is damaged, and few files have any.
-            if damaged and (
-                place.line in damaged if isinstance(row, UnusableRow) else "\\udc" in repr(row)
-            ):
-                row = UnusableRow("damaged, or in another encoding (name it with --encoding)")
-            yield place, row
+            shown = row.shown if isinstance(row, UnusableRow) else repr(row)
+            yield place, UnusableRow(_DAMAGED) if _UNDECODED.search(shown) else row
 
 
 def _list_folder(source: Source) -> list[Path]:
     if files := [file for file in source.files() if file.suffix.lower() in SUFFIXES]:
         return files
     raise CorpusError(f"{source.path} holds no file that ends in {', '.join(SUFFIXES)}.")
-
-
-def _noting_damage(source: Source, report: Report, damaged: set[int]) -> Iterator[Line]:
-    for line in source.lines(report):
-        if _UNDECODED.search(line.text):
-            damaged.add(line.place.line)
-        yield line
 
 
 def _guess_format(first: Line) -> str:

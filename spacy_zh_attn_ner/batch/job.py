@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import tee
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from threading import Thread
 
@@ -133,5 +134,9 @@ def _exit_with_parent(doc: Doc) -> Doc:
 
 @cache
 def _start_watching() -> None:
+    def wait(parent: BaseProcess) -> None:
+        parent.join()
+        os._exit(1)
+
     if parent := multiprocessing.parent_process():
-        Thread(target=lambda: (parent.join(), os._exit(1)), daemon=True).start()
+        Thread(target=wait, args=[parent], daemon=True).start()

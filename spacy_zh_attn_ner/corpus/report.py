@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
+from spacy_zh_attn_ner.corpus.statistics import Statistics
 
 _LISTED_PER_CAUSE = 10
 _EXCERPT_LENGTH = 60
@@ -53,28 +54,27 @@ class Findings:
 class Report:
     files_by_encoding: dict[str, list[Path]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # how the input was read
-    texts: int = 0
-    unlabelled_texts: int = 0
     dropped_texts: int = 0
-    core_entities: int = 0
-    entities: Counter[str] = field(default_factory=Counter)
-    sentiments: Counter[str] = field(default_factory=Counter)
+    contents: Statistics = field(default_factory=Statistics)
     ignored: Counter[str] = field(default_factory=Counter)  # annotations that are not entities
     repaired: Findings = field(default_factory=Findings)
     dropped: Findings = field(default_factory=Findings)
     doubtful: Findings = field(default_factory=Findings)
+    #: By the hash of a text: where it was first labelled, and the hash of its entities there.
+    _labelled: dict[int, tuple[Place, int]] = field(default_factory=dict, repr=False)
 
     def drop_text(self, cause: str, place: Place, detail: str) -> None:
         self.dropped_texts += 1
         self.dropped.add(cause, place, detail)
 
     def count(self, record: Record) -> None:
-        mentions = record.mentions or ()
-        self.texts += 1
-        self.unlabelled_texts += record.mentions is None
-        self.core_entities += len(record.core or ())
-        self.entities.update(mention.label for mention in mentions if mention.label)
-        self.sentiments.update(mention.sentiment for mention in mentions if mention.sentiment)
+        self.contents.add(record)
+        if record.mentions is not None:
+            own = hash(frozenset((m.start, m.end, m.label, m.sentiment) for m in record.mentions))
+            place, first = self._labelled.setdefault(hash(record.text), (record.place, own))
+            if own != first:
+                detail = f"{excerpt(record.text)}, first at {place}"
+                self.doubtful.add("repeated text, labelled differently", record.place, detail)
 
     def problems(self) -> str:
         doubts = self.doubtful.lines("Kept, but check") if self.doubtful else ()
@@ -83,23 +83,10 @@ class Report:
         )
 
     def __str__(self) -> str:
-        unlabelled = f" ({self.unlabelled_texts:,} unlabelled)" if self.unlabelled_texts else ""
-        sentiments = _tally("Sentiments", self.sentiments) if self.sentiments else ()
-        texts = f"Texts: {self.texts:,}{unlabelled}"
-        entities = _tally("Entities", self.entities)
-        core = [f"Core entities: {self.core_entities:,}"] if self.core_entities else []
-        return "\n".join([*self.reading(), texts, *entities, *sentiments, *core, self.problems()])
+        return "\n".join([*self.reading(), *self.contents.lines(), self.problems()])
 
     def reading(self) -> Iterator[str]:
         for encoding, (first, *others) in self.files_by_encoding.items():
             yield f"Read {first}{f' and {len(others):,} more' if others else ''} as {encoding}"
         yield from self.notes
         yield from (f"Ignored {kind}: {count:,}" for kind, count in self.ignored.items())
-
-
-def _tally(heading: str, counts: Counter[str]) -> Iterator[str]:
-    yield f"{heading}: {counts.total():,}"
-    spellings = Counter(name.casefold() for name in counts)
-    for name, count in sorted(counts.items()):
-        twin = " (kept apart from the same name in another case)"
-        yield f"  {name}: {count:,}{twin if spellings[name.casefold()] > 1 else ''}"

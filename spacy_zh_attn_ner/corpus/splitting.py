@@ -1,6 +1,8 @@
 """Ways to hold out dev and test splits from a corpus that comes without them."""
 
 import hashlib
+import math
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
 
@@ -35,8 +37,22 @@ def text_hash(records: Spool, dev: list[int], test: list[int]) -> Assigned:
             yield splits.get(zlib.crc32(body) % 10, "train"), record
 
 
+def shuffle(records: Spool, seed: int, dev: float, test: float) -> Assigned:
+    """Holds out shares of the labelled texts. Twins in another case or spacing stay together."""
+
+    def lot(record: Record) -> bytes:
+        plain = "".join(unicodedata.normalize("NFKC", record.text).casefold().split())
+        return hashlib.sha256(f"{seed} {plain}".encode()).digest()[:8]
+
+    lots = sorted({lot(record) for record in records if record.mentions is not None})
+    n_dev, n_test = (math.ceil(share * len(lots)) for share in (dev, test))
+    splits = dict.fromkeys(lots[: n_dev + n_test], "test") | dict.fromkeys(lots[:n_dev], "dev")
+    return ((splits.get(lot(record), "train"), record) for record in records)
+
+
 HOLD_OUTS: dict[str, Callable[..., Assigned]] = {
     "last_texts": last_texts,
     "article_number": article_number,
     "text_hash": text_hash,
+    "shuffle": shuffle,
 }

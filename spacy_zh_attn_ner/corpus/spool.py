@@ -19,8 +19,12 @@ class Spool:
         self._page_starts: list[int] = []
         self._open_page: list[Record] = []
         self._length = self._open_characters = 0
+        self.extend(records)
+
+    def extend(self, records: Iterable[Record]) -> "Spool":
         for record in records:
             self.append(record)
+        return self
 
     def append(self, record: Record) -> None:
         self._open_page.append(record)

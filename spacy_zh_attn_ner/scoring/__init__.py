@@ -11,6 +11,21 @@ from spacy_zh_attn_ner.scoring.core import score_core
 from spacy_zh_attn_ner.scoring.entities import score_entities
 from spacy_zh_attn_ner.scoring.sentiment import Judge, score_sentiment
 
+TITLES = {
+    "ents_p": "Precision",
+    "ents_r": "Recall",
+    "ents_f": "F1",
+    "ents_named_f": "F1, named",
+    "ents_nominal_f": "F1, nominal",
+    "sentiment_f": "Sentiment of gold spans, macro F1",
+    "sentiment_mixed_f": "Sentiment in mixed texts, macro F1",
+    "sentiment_acc": "Sentiment of gold spans, accuracy",
+    "ents_sentiment_f": "F1 of span with sentiment",
+    "core_ents_f": "Core entities, F1",
+    "core_sentiment_f": "Core entities with sentiment, F1",
+    "core_total": "Core entities, total",
+}
+
 
 def score(examples: Iterable[Example], judge: Judge | None = None, **_: Any) -> dict[str, Any]:
     """Scores that the gold cannot give are left out."""

@@ -32,7 +32,7 @@ def test_keys_may_have_any_case_but_labels_and_names_keep_theirs():
 
 def test_no_label_is_not_the_same_as_no_entities():
     result = cluener({"id": 0, "text": "你好"}, {"text": "你好", "label": {}})
-    assert (result.iob, result.report.unlabelled_texts) == (["--", "OO"], 1)
+    assert (result.iob, result.report.contents.unlabelled_texts) == (["--", "OO"], 1)
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,9 @@ def test_the_command_writes_and_reports(source, tmp_path):
     result = run(source, target, "--format", "conll")
     assert result.exit_code == 0
     assert result.output == (
-        f"Read {source} as utf-8\nTexts: 1\nEntities: 2\n  LOC: 1\n  人名: 1\n"
+        f"Read {source} as utf-8\nTexts: 1\nEntities: 2\n"
+        "  LOC: 1 (median length 2, longest 2, rare: under 50)\n"
+        "  人名: 1 (median length 2, longest 2, rare: under 50)\n"
         "Repaired: 0\nDropped: 0\n"
     )
     assert list(target.parent.iterdir()) == [target]
@@ -142,6 +144,16 @@ def test_each_bad_span_has_its_file_line_and_text():
     assert "mismatch" in str(result.report)
     assert "in.txt:3: LOC '杭' (2, 3) should be '杭州'" in str(result.report)
     assert "in.txt:9: LOC '上海' (1, 9)" in str(result.report)
+
+
+def test_the_report_has_lengths_and_conflicting_repeats():
+    rows = [row("北京大学", (0, 2, "X"))] * 49 + [row("北京大学", (0, 4, "X")), row("你好")]
+    report = str(from_rows(*rows, strict=True).report)
+    assert (
+        "Texts: 51 (1 with no entities)\nEntities: 50\n  X: 50 (median length 2, longest 4)"
+        in report
+    )
+    assert "labelled differently: 1\n" in report and "in.txt:50: '北京大学', first at " in report
 
 
 def test_long_lists_are_capped_and_totalled():

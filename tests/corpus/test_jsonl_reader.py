@@ -28,7 +28,7 @@ def test_unlabelled_is_not_the_same_as_no_entities():
     others = [{}, {"spans": None}, {"label": "greeting"}, {"spans": []}, {"label": []}]
     result = from_rows(*({"text": "你好", **other} for other in others), strict=True)
     assert result.iob == ["--", "--", "--", "OO", "OO"]
-    assert "Texts: 5 (3 unlabelled)" in str(result.report)
+    assert "Texts: 5 (3 unlabelled, 2 with no entities)" in str(result.report)
 
 
 PAIR = '["我在杭州", {"entities": [[2, 4, "LOC"]]}]'

@@ -38,7 +38,7 @@ def test_of_several_annotations_the_ground_truth_or_the_last_is_kept():
     first, last = annotation(HUAWEI), annotation(HANGZHOU)
     result = from_tasks([first, last], [first | {"ground_truth": True}, last], [last, last])
     assert [label for _, label in result.entities] == ["LOC", "ORG", "LOC"]
-    assert len(result.report.doubtful) == 2
+    assert "or else the last, is kept: 2" in str(result.report)
 
 
 def test_the_text_is_the_field_that_holds_the_spans():

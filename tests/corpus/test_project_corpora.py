@@ -37,8 +37,8 @@ def declare(assets=(), **entry):
     srsly.write_yaml("project.yml", {"corpora": {"mine": entry}, "assets": list(assets)})
 
 
-def step(name):
-    return CliRunner().invoke(app, ["project", name, "mine"], catch_exceptions=False)
+def step(name, *options):
+    return CliRunner().invoke(app, ["project", name, "mine", *options], catch_exceptions=False)
 
 
 def texts(split):
@@ -114,6 +114,46 @@ def test_a_mix_takes_labels_from_one_part_and_sentiment_from_another():
     ]
     assert [gold.sentiments.get((0, 2)) for gold in dev] == [None, None, "negative", "negative"]
     assert [gold[1:3] for gold in train[1:3]] == [([(0, 2, "PER")], []), ([], [(0, 3)])]
+
+
+def own_files(files, format="jsonl"):
+    srsly.write_yaml("project.yml", {"corpora": {}, "assets": []})
+    for name, content in files.items():
+        Path("assets/mine", name).parent.mkdir(exist_ok=True)
+        rows = (json.dumps({"text": text, "spans": []}) for text in content)
+        Path("assets/mine", name).write_text(
+            content if format == "brat" else "\n".join(rows), "utf-8"
+        )
+    assert step("fetch", "--format", format).exit_code == 0
+    return step("convert", "--format", format)
+
+
+def test_one_file_alone_is_split_the_same_way_each_time_with_twins_together():
+    lines = [f"{twin}{n}" for n in range(50) for twin in ("a", "Ａ ")]
+    own_files({"export.jsonl": lines, "README.md": ["不是数据"]})
+    splits = [texts(split) for split in ("train", "dev", "test")]
+    assert [len(split) for split in splits] == [80, 10, 10]
+    assert [len({text.lstrip("aＡ ") for text in split}) for split in splits] == [40, 5, 5]
+    own_files({"export.jsonl": lines[::-1]})
+    assert texts("test") == splits[2][::-1]
+
+
+def test_names_tell_the_splits_and_shared_texts_are_counted():
+    result = own_files({"my_Train1.txt": "甲乙丙丁", "train2.txt": "戊己", "x.test": "己"})
+    assert (len(texts("train")), len(texts("dev")), texts("test")) == (5, 1, ["己"])
+    assert "that are also in" in result.output
+    assert "extra.txt in" in own_files({"extra.txt": "庚"}).output
+
+
+@pytest.mark.parametrize("folders", [["a", "a", "."], ["train", "dev", "test"]])
+def test_a_brat_folder_of_ones_own(folders):
+    files = {
+        f"{at}/test{n}.{kind}": text
+        for n, at in enumerate(folders)
+        for kind, text in {"txt": f"张三{n}", "ann": PAIR["1.ann"]}.items()
+    }
+    own_files(files, "brat")
+    assert sorted(texts("train") + texts("dev") + texts("test")) == ["张三0", "张三1", "张三2"]
 
 
 def test_a_file_that_cannot_be_downloaded_is_asked_for():

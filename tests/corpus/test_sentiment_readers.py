@@ -102,7 +102,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch, escaped):
     for count in (150, 600):
         (tmp_path / "in").write_text(f"{line}\n" * count, "utf-8")
         tracemalloc.start()
-        assert convert(tmp_path / "in", tmp_path / "out.spacy", "sohu").texts == count
+        assert convert(tmp_path / "in", tmp_path / "out.spacy", "sohu").contents.texts == count
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] - peaks[0] < 500_000  # The file grew by 4 MB.

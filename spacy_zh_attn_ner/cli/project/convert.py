@@ -1,11 +1,15 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import combinations
 from pathlib import Path
 
 import typer
 
 from spacy_zh_attn_ner.cli.errors import fail, reporting
+from spacy_zh_attn_ner.cli.project.discovery import find_splits
 from spacy_zh_attn_ner.cli.project.table import (
+    SPLITS,
     CorpusEntry,
     Mix,
     converted_path,
@@ -17,51 +21,65 @@ from spacy_zh_attn_ner.corpus.archives import find_member, read_members
 from spacy_zh_attn_ner.corpus.conversion import read_clean
 from spacy_zh_attn_ner.corpus.mixing import assume_sentiment, without_labels
 from spacy_zh_attn_ner.corpus.source import Source
+from spacy_zh_attn_ner.corpus.splitting import Assigned, shuffle
 from spacy_zh_attn_ner.corpus.spool import Spool
 from spacy_zh_attn_ner.corpus.writing import write
 
 Splits = dict[str, Spool]
 
+# The share of a user's training texts that becomes each split that they did not supply.
+HELD_SHARE = 0.1
 
-def convert(corpus: str) -> None:
+
+def convert(corpus: str, format: str = "auto") -> None:
     """Convert each split of the corpus to corpus/CORPUS/SPLIT.spacy."""
     with reporting(CorpusError, OSError):
-        entry, folder = look_up(corpus), Path("assets", corpus)
+        entry, folder = look_up(corpus, format), Path("assets", corpus)
         splits = _read_mix(entry) if isinstance(entry, Mix) else read_splits(entry, folder)
         for split, records in splits.items():
             write(records, converted_path(corpus, split))
             typer.echo(f"Wrote {converted_path(corpus, split)}: {_size(records)}")
+        _report_shared(splits)
 
 
 def read_splits(entry: CorpusEntry, folder: Path) -> Splits:
     """All of them before any is written, so that a bad file leaves no mix of old and new."""
     splits: Splits = {}
     for split, source in _sources(entry, folder):
-        splits[split], report = read_clean(source, entry.format, cut_labels_at=entry.cut_labels_at)
+        records, report = read_clean(source, entry.format, cut_labels_at=entry.cut_labels_at)
+        splits[split] = splits[split].extend(records) if split in splits else records
         typer.echo(report)
     if entry.hold_out:
-        held: Splits = {split: Spool() for split in ("train", "dev", "test") if split not in splits}
-        held["train"], whole = Spool(), splits["train"]
-        for split, record in entry.hold_out(whole):
-            held.setdefault(split, Spool()).append(record)
-        if repeats := len(whole) - sum(map(len, held.values())):
-            typer.echo(f"Left out repeated texts: {repeats:,}")
-        splits |= held
+        splits |= _hold_out(splits, entry.hold_out)
+    elif not entry.files and len(splits) < len(SPLITS):
+        dev, test = (0 if split in splits else HELD_SHARE for split in ("dev", "test"))
+        splits |= _hold_out(splits, partial(shuffle, seed=0, dev=dev, test=test))
     if empty := [split for split, records in splits.items() if not records]:
-        fail(f"{folder} is too small for its hold_out: no text is left for {' or '.join(empty)}.")
+        fail(f"{folder} is too small to split: no text is left for {' or '.join(empty)}.")
     return splits
+
+
+def _hold_out(splits: Splits, assign: Callable[[Spool], Assigned]) -> Splits:
+    held = {split: Spool() for split in SPLITS if split == "train" or split not in splits}
+    for split, record in assign(splits["train"]):
+        held.setdefault(split, Spool()).append(record)
+    if repeats := len(splits["train"]) - sum(map(len, held.values())):
+        typer.echo(f"Left out repeated texts: {repeats:,}")
+    return held
 
 
 def _read_mix(mix: Mix) -> Splits:
     splits: Splits = defaultdict(Spool)
     for part in mix.parts:
         for split, records in read_splits(look_up_part(part), Path("assets", part.corpus)).items():
-            for record in assume_sentiment(records, part.assume if split == "train" else {}):
-                splits[split].append(record if part.labels else without_labels(record))
+            assumed = assume_sentiment(records, part.assume if split == "train" else {})
+            splits[split].extend(assumed if part.labels else map(without_labels, assumed))
     return splits
 
 
 def _sources(entry: CorpusEntry, folder: Path) -> Iterator[tuple[str, Source]]:
+    if not entry.files:
+        return ((split, Source(path)) for split, path in find_splits(folder, entry.format))
     if entry.archive is None:
         return ((split, Source(folder / name)) for split, name in entry.files.items())
     archive = folder / entry.archive
@@ -78,3 +96,12 @@ def _size(records: Spool) -> str:
         characters += len(record.text)
         entities += sum(bool(mention.label) for mention in record.mentions or ())
     return f"{len(records):,} texts, {characters:,} characters, {entities:,} entities"
+
+
+def _report_shared(splits: Splits) -> None:
+    hashes = {split: [hash(record.text) for record in records] for split, records in splits.items()}
+    for first, second in combinations(sorted(hashes, key=lambda split: split != "train"), 2):
+        if count := sum(map(set(hashes[first]).__contains__, hashes[second])):
+            typer.echo(
+                f"Texts of {second} that are also in {first}, and flatter its scores: {count:,}"
+            )

@@ -16,9 +16,9 @@ from spacy_zh_attn_ner.files import drafting
 TIMEOUT_SECONDS = 60
 
 
-def fetch(corpus: str) -> None:
+def fetch(corpus: str, format: str = "auto") -> None:
     """Download the corpus's files that are not here yet, and verify all of them."""
-    entry, folder = look_up(corpus), Path("assets", corpus)
+    entry, folder = look_up(corpus, format), Path("assets", corpus)
     if isinstance(entry, CorpusEntry):
         _fetch_files(entry, folder)
     else:
@@ -46,9 +46,9 @@ def _fetch_files(entry: CorpusEntry, folder: Path) -> None:
                 "Delete it to download it again, or update its checksum in project.yml."
             )
         typer.echo(f"Verified {asset.path}")
-    for name in [entry.archive] if entry.archive else entry.files.values():
+    for name in [entry.archive] if entry.archive else entry.files.values() or [""]:
         if not (folder / name).exists():
-            fail(f"{folder / name} is not there. {entry.obtain or 'Put your file at that path.'}")
+            fail(f"{folder / name} is not there. {entry.obtain or 'Put your labelled data there.'}")
 
 
 def _download(asset: Asset) -> None:

@@ -7,7 +7,7 @@ from spacy.cli.train import train
 
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import reporting
-from spacy_zh_attn_ner.cli.project.table import converted_path, look_up
+from spacy_zh_attn_ner.cli.project.table import converted_path, vectors_of
 from spacy_zh_attn_ner.errors import SetupError
 
 
@@ -26,7 +26,7 @@ def fit(
         "paths.dev": str(converted_path(corpus, "dev")),
         "system.seed": seed,
     }
-    if chosen := (look_up(corpus).vectors if vectors == "auto" else vectors):
+    if chosen := (vectors_of(corpus) if vectors == "auto" else vectors):
         settings["paths.vectors"] = chosen
     settings |= parse_config_overrides(_as_options(overrides or []))
     use_device(gpu_id)

@@ -1,13 +1,67 @@
 import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
+import srsly
 from spacy.cli.package import package as build_package
 
+from spacy_zh_attn_ner.scoring import TITLES
 
-def package(model: Path, output: Path) -> None:
+_NOTES = """## Use
+
+```python
+import spacy
+
+nlp = spacy.load("{package}")
+for ent in nlp("李明去年在杭州加入了阿里巴巴").ents:
+    print(ent.text, ent.label_, ent._.confidence, ent._.sentiment)
+```
+
+## Training and limits
+
+It was trained as the run `{run}`, and knows only the labels and the kind of text in that data. Its
+entities do not nest or cross a line break. {sentiment} The data's own terms may apply to it.
+The scores under Accuracy are on the dev split, which chose this checkpoint.
+"""
+
+
+def package(model: Path, output: Path, metrics: Path | None = None) -> None:
     """Run `spacy package`. The run weibo-default becomes the package zh_weibo_default."""
     output.mkdir(parents=True, exist_ok=True)
     name = re.sub(r"\W", "_", output.name, flags=re.ASCII)
-    build_package(
-        model, output, name=name, create_sdist=False, create_wheel=True, force=True, silent=False
+    meta: Any = srsly.read_json(model / "meta.json")
+    meta["description"] = meta["description"] or "Chinese named-entity recognition."
+    meta["notes"] = _notes(f"{meta['lang']}_{name}", output.name, meta) + _test_scores(metrics)
+    with TemporaryDirectory() as folder:
+        srsly.write_json(meta_path := Path(folder, "meta.json"), meta)
+        build_package(
+            model,
+            output,
+            meta_path,
+            name=name,
+            create_sdist=False,
+            create_wheel=True,
+            force=True,
+            silent=False,
+        )
+
+
+def _notes(package: str, run: str, meta: dict[str, Any]) -> str:
+    classes = ", ".join(meta.get("performance", {}).get("sentiment_per_type", ()))
+    sentiment = (
+        f"It was scored on the sentiments {classes}." if classes else "No sentiment was scored."
+    )
+    return _NOTES.format(package=package, run=run, sentiment=sentiment)
+
+
+def _test_scores(metrics: Path | None) -> str:
+    scores: Any = srsly.read_json(metrics) if metrics and metrics.exists() else {}
+    rows = [
+        f"| {title} | {100 * scores[key]:.2f} |"
+        for key, title in TITLES.items()
+        if scores.get(key) is not None
+    ]
+    return (
+        "\n".join(["\n## Test scores\n", "| Score | % |", "| --- | --- |", *rows]) if rows else ""
     )

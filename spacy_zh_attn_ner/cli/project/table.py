@@ -10,8 +10,11 @@ from typing import Any
 import srsly
 
 from spacy_zh_attn_ner.cli.errors import fail
+from spacy_zh_attn_ner.corpus import READERS
 from spacy_zh_attn_ner.corpus.splitting import HOLD_OUTS, Assigned
 from spacy_zh_attn_ner.corpus.spool import Spool
+
+SPLITS = ("train", "dev", "test")
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,10 @@ class Asset:
 @dataclass(frozen=True)
 class CorpusEntry:
     format: str
-    #: The raw file or folder of each split, in the archive if there is one.
-    files: dict[str, str]
-    assets: list[Asset]
+    #: The raw file or folder of each split, in the archive if there is one. Without these, the
+    #: names of the files tell.
+    files: dict[str, str] = field(default_factory=dict)
+    assets: list[Asset] = field(default_factory=list)
     archive: str | None = None
     #: Makes more splits out of the training texts.
     hold_out: Callable[[Spool], Assigned] | None = None
@@ -55,11 +59,15 @@ class Mix:
     vectors: str | None = None
 
 
-def look_up(corpus: str) -> CorpusEntry | Mix:
-    project = srsly.read_yaml("project.yml")
-    if corpus not in project["corpora"]:
-        fail(f"project.yml has no corpus '{corpus}'. It has: {', '.join(project['corpora'])}.")
-    entry, folder = dict(project["corpora"][corpus]), Path("assets", corpus)
+def look_up(corpus: str, format: str = "auto") -> CorpusEntry | Mix:
+    """With a `format`, the corpus need not be in the table."""
+    project, folder = srsly.read_yaml("project.yml"), Path("assets", corpus)
+    entry = project["corpora"].get(corpus, {}) | ({} if format == "auto" else {"format": format})
+    if not entry:
+        fail(
+            f"project.yml has no corpus '{corpus}'. It has: {', '.join(project['corpora'])}. "
+            f"For files of your own in {folder}, add --vars.format: one of {', '.join(READERS)}."
+        )
     assets = [each for each in project["assets"] if Path(each["dest"]).is_relative_to(folder)]
     try:
         if "parts" in entry:
@@ -69,6 +77,10 @@ def look_up(corpus: str) -> CorpusEntry | Mix:
         return CorpusEntry(assets=list(map(_asset, assets)), **entry)
     except TypeError as error:
         fail(f"The corpus '{corpus}' in project.yml has a wrong or missing key: {error}.")
+
+
+def vectors_of(corpus: str) -> str | None:
+    return srsly.read_yaml("project.yml")["corpora"].get(corpus, {}).get("vectors")
 
 
 def look_up_part(part: Part) -> CorpusEntry:

@@ -50,15 +50,9 @@ def read(source: Source, report: Report) -> Iterator[Record]:
 
 def _record(row: JsonObject, place: Place, report: Report) -> Record:
     text = text_of(row)
-    listed = row.get("core_entities")
-    is_predicted = isinstance(listed, list) and any(
-        isinstance(e, dict) and "score" in e for e in listed
-    )
-    core = (
-        None
-        if is_predicted or ("ents" in row and not listed)
-        else parse_core(listed, ("text", "sentiment"), place, report)
-    )
+    # Beside "ents", they are what `annotate` predicted.
+    listed = None if "ents" in row else row.get("core_entities")
+    core = parse_core(listed, ("text", "sentiment"), place, report)
     mentions = _mentions(row, place, report)
     if "answer" in row and row.keys() & {"_view_id", "_input_hash", "_task_hash", "spans"}:
         mentions = _by_prodigys_answer(row, mentions, place, report)

@@ -24,9 +24,8 @@ def _record(task: JsonObject, place: Place, report: Report) -> Record:
     else:
         raise UnusableRow('row is not a task, with its "data"')
     text = _find_text(data, regions or [])
-    return Record(
-        place, text, regions and [m for r in regions for m in _mentions(r, text, place, report)]
-    )
+    mentions = [each for region in regions or () for each in _mentions(region, text, place, report)]
+    return Record(place, text, None if regions is None else mentions)
 
 
 def _chosen_regions(task: JsonObject, place: Place, report: Report) -> list[JsonObject] | None:

@@ -1,0 +1,1 @@
+"""The `report` page: where a model goes wrong on labelled data."""

@@ -1,0 +1,108 @@
+"""The page itself. It has no script, and fetches nothing."""
+
+from collections.abc import Collection, Iterator, Sequence
+from html import escape
+from typing import Any
+
+from spacy_zh_attn_ner.analysis import comparison
+from spacy_zh_attn_ner.analysis.comparison import NOTHING, OTHER_EDGES, Case
+from spacy_zh_attn_ner.analysis.markup import chart, table
+from spacy_zh_attn_ner.analysis.worst import draw, worst_sentences
+from spacy_zh_attn_ner.scoring import TITLES
+
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1f2328; max-width: 60em; margin: 2em auto;
+       padding: 0 1em; overflow-wrap: anywhere }
+h1 { font-size: 1.4em } h2 { font-size: 1.15em; margin-top: 2em }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .2em .8em; border-bottom: 1px solid #ddd; text-align: right; white-space: nowrap }
+th:first-child, td:first-child { text-align: left }
+.wide { overflow-x: auto; margin-bottom: 1em }
+.pair { display: flex; flex-wrap: wrap; gap: 0 2em; align-items: center }
+dl { display: grid; grid-template-columns: 6em 1fr; align-items: baseline; margin: 0;
+     padding: .6em 0; border-top: 1px solid #ddd }
+dt { color: #666 } dd { margin: 0 }
+"""
+
+
+def render(
+    title: str, scores: dict[str, Any], cases: Sequence[Case], seen: Collection[str] | None
+) -> str:
+    """seen: the case-folded names in the training data, if it is at hand"""
+    sections = {
+        "Scores": _scores(scores),
+        "Confusions": _confusions(cases),
+        "Threshold": _threshold(cases),
+        "Calibration": _calibration(cases),
+        "Seen and unseen names": _novelty(cases, seen),
+        "Worst errors": _errors(cases),
+    }
+    body = "\n".join(f"<h2>{name}</h2>{''.join(parts)}" for name, parts in sections.items())
+    return (
+        '<!DOCTYPE html><html lang="en"><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{escape(title)}</title><style>{_STYLE}</style><h1>{escape(title)}</h1>\n{body}</html>"
+    )
+
+
+def _scores(scores: dict[str, Any]) -> Iterator[str]:
+    known = [
+        (title, float(scores[key])) for key, title in TITLES.items() if scores.get(key) is not None
+    ]
+    yield table(["Score", "%"], known)
+    for key, kind in {"ents_per_type": "Label", "sentiment_per_type": "Sentiment"}.items():
+        if by_name := scores.get(key):
+            rows = ([name, *(float(own[part]) for part in "prf")] for name, own in by_name.items())
+            yield table([kind, "Precision", "Recall", "F1"], rows)
+
+
+def _confusions(cases: Sequence[Case]) -> Iterator[str]:
+    counts = comparison.confusions(cases)
+    others = [OTHER_EDGES, NOTHING]
+    names = [*sorted({name for pair in counts for name in pair}.difference(others)), *others]
+    yield "<p>Gold labels go down, and predicted ones across.</p>"
+    yield table(["", *names], ([gold, *(counts[gold, x] or "" for x in names)] for gold in names))
+
+
+def _threshold(cases: Sequence[Case]) -> Iterator[str]:
+    curve = comparison.threshold_curve(cases)
+    measures = {"Precision": "precision", "Recall": "recall", "F1": "fscore"}
+    lines = {
+        name: [(t, getattr(s, key)) for t, s in curve.items()] for name, key in measures.items()
+    }
+    best = max(curve, key=lambda threshold: curve[threshold].fscore)
+    shown = sorted({best, 0.0, 0.5, 0.7, 0.9}.intersection(curve))
+    rows = ([f"{t:g}", *(getattr(curve[t], key) for key in measures.values())] for t in shown)
+    yield f"<p>F1 is highest at {best:g}. Choose a threshold on dev data, not on test data.</p>"
+    figures = table(["Threshold", *measures], rows)
+    yield f'<div class="pair">{chart(lines, "Threshold")}{figures}</div>'
+
+
+def _calibration(cases: Sequence[Case]) -> Iterator[str]:
+    bins = comparison.calibration(cases)
+    lines = {
+        "Share that is right": [(c, float(r)) for c, r, _ in bins],
+        "Ideal": [(0.0, 0.0), (1.0, 1.0)],
+    }
+    rows = ((confidence, float(right), count) for confidence, right, count in bins)
+    figures = table(["Mean confidence", "Right", "Entities"], rows)
+    yield f'<div class="pair">{chart(lines, "Confidence")}{figures}</div>'
+
+
+def _novelty(cases: Sequence[Case], seen: Collection[str] | None) -> Iterator[str]:
+    if seen is None:
+        yield "<p>Name the training data with <code>--train</code> to see this.</p>"
+        return
+    rows = [
+        ("Seen" if is_seen else "Unseen", score.tp + score.fn, score.recall if len(score) else "")
+        for is_seen, score in comparison.recall_by_novelty(cases, seen).items()
+    ]
+    yield table(["In the training data", "Entities", "Recall"], rows)
+
+
+def _errors(cases: Sequence[Case]) -> Iterator[str]:
+    if not (worst := worst_sentences(cases)):
+        yield "<p>There are none.</p>"
+    for text, wanted, found in worst:
+        yield f'<dl><dt>Gold</dt><dd lang="zh">{draw(text, wanted, False)}</dd>'
+        yield f'<dt>Predicted</dt><dd lang="zh">{draw(text, found, True)}</dd></dl>\n'

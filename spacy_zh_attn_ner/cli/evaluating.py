@@ -1,0 +1,22 @@
+"""What `report` and the workflow's `evaluate` step share."""
+
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.training import Corpus, Example
+
+from spacy_zh_attn_ner.cli.errors import fail, reporting
+from spacy_zh_attn_ner.scoring import TITLES
+
+
+def read_examples(nlp: Language, data: Path) -> list[Example]:
+    if not (data.is_dir() or (data.is_file() and data.suffix == ".spacy")):
+        fail(f"{data} is not a .spacy file. Make one with the convert command.")
+    with reporting(ValueError):
+        return list(Corpus(data)(nlp))
+
+
+def require_scores(scores: dict[str, Any], data: Path) -> None:
+    if all(scores.get(key) is None for key in TITLES):
+        fail(f"There is nothing to score: {data} has no annotated entities.")

@@ -1,0 +1,34 @@
+"""Which of a user's files is which split."""
+
+import re
+from pathlib import Path
+
+from spacy_zh_attn_ner.cli.errors import fail
+
+_WORDS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_WORDS |= dict.fromkeys(["dev", "val", "valid", "validation", "eval"], "dev")
+_WORDS |= {"训练": "train", "验证": "dev", "测试": "test"}
+_NOT_DATA = re.compile(r"[._~]|readme|licen[cs]e", re.IGNORECASE)
+
+
+def find_splits(folder: Path, format: str) -> list[tuple[str, Path]]:
+    """By the words in their names. If no name has one, all are to be split by us."""
+    paths = [path for path in sorted(folder.iterdir()) if not _NOT_DATA.match(path.name)]
+    # brat's files are documents, so only a folder can be a split.
+    if format.lower() == "brat" and not any(path.is_dir() and _splits_in(path) for path in paths):
+        return [("train", folder)]
+    if not paths:
+        fail(f"{folder} is empty. Put your labelled files there.")
+    named = {path: _splits_in(path) for path in paths}
+    if len(paths) == 1 or not any(named.values()):
+        return [("train", path) for path in paths]
+    if unclear := [path.name for path, splits in named.items() if len(splits) != 1]:
+        fail(f"The name of {unclear[0]} in {folder} does not say if it is train, dev or test.")
+    if {"train"} not in named.values():
+        fail(f"No name in {folder} has the word train.")
+    return [(splits.pop(), path) for path, splits in named.items()]
+
+
+def _splits_in(path: Path) -> set[str]:
+    words = re.findall("[a-z]+|训练|验证|测试", path.name.lower())
+    return {_WORDS[word] for word in words if word in _WORDS}

@@ -1,0 +1,46 @@
+"""`report MODEL DATA OUT.html`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from spacy.training import Example
+from typer import Argument, Option
+
+from spacy_zh_attn_ner.analysis.comparison import Case
+from spacy_zh_attn_ner.analysis.page import render
+from spacy_zh_attn_ner.batch.loading import Recipe
+from spacy_zh_attn_ner.cli.device import use_device
+from spacy_zh_attn_ner.cli.errors import fail, reporting
+from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores
+from spacy_zh_attn_ner.component import Recognizer
+from spacy_zh_attn_ner.errors import SetupError
+from spacy_zh_attn_ner.files import drafting
+from spacy_zh_attn_ner.gold import read_gold
+
+
+def report(
+    model: Annotated[str, Argument(help="A trained pipeline: its folder or package name.")],
+    data: Annotated[Path, Argument(help="Labelled texts, as a .spacy file.")],
+    target: Annotated[Path, Argument(metavar="OUT.html")],
+    train: Annotated[Path | None, Option(help="By default, the train.spacy beside DATA.")] = None,
+    gpu_id: Annotated[int, Option(help="-1 is the CPU.")] = -1,
+) -> None:
+    """Write one page of scores, confusions, thresholds and the worst errors."""
+    if target.suffix.lower() not in (".html", ".htm"):
+        fail(f"{target} must end in .html.")
+    use_device(gpu_id)
+    with reporting(SetupError):
+        nlp = Recipe(model).load()
+    given = read_examples(nlp, data)
+    docs = nlp.pipe(example.predicted for example in given)
+    examples = [Example(doc, example.reference) for doc, example in zip(docs, given, strict=True)]
+    *_, recognizer = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, Recognizer))
+    require_scores(scores := recognizer.score(examples), data)
+    cases = [Case.of(example.predicted, read_gold(example)) for example in examples]
+    seen, beside = None, data.parent / "train.spacy"
+    if train := train or (beside if beside.exists() else None):
+        seen = {e.text.casefold() for eg in read_examples(nlp, train) for e in eg.reference.ents}
+    with reporting(OSError), drafting(target) as draft:
+        draft.write_text(render(f"{model} on {data}", scores, cases, seen), encoding="utf-8")
+    typer.echo(f"Wrote {target}")
