@@ -1,6 +1,6 @@
 """Characters a second on one core, text in to Docs out, beside spaCy's `ner` at its fastest.
 
-python benchmarks/speed.py TEXTS PEER_MODEL OUR_MODEL [OUR_MODEL ...] [--gpu-id N]
+python benchmarks/speed.py TEXTS PEER_MODEL OUR_MODEL [OUR_MODEL ...] [--gpu-id N] [--costs MODEL]
 
 TEXTS is a UTF-8 file with one text a line. Run it on an idle Linux machine.
 """
@@ -11,11 +11,14 @@ import os
 import resource
 import statistics
 import time
+import timeit
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 REPEATS = 5
@@ -70,6 +73,35 @@ def long_text(model: Path, text: str) -> tuple[float, float]:
     return rate, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
+def costs(model: Path, lines: list[str]) -> tuple[float, float]:
+    """How much longer sentiment makes `nlp.pipe`, and `annotate` takes than loading and piping."""
+    import spacy
+
+    from spacy_zh_attn_ner.batch.job import Job
+    from spacy_zh_attn_ner.batch.loading import Recipe
+
+    def seconds(*tasks: Callable[[], Any]) -> list[float]:
+        """In turns, so that a slow spell of the machine falls on each."""
+        rounds = [
+            [timeit.timeit(task, "gc.enable()", number=1) for task in tasks]
+            for _ in range(REPEATS + 1)
+        ]
+        return [statistics.median(column[1:]) for column in zip(*rounds, strict=True)]
+
+    def pipe(nlp: Any) -> None:
+        deque(nlp.pipe(lines), maxlen=0)
+
+    whole, plain = spacy.load(model), spacy.load(model)
+    component = plain.get_pipe("zh_attn_ner")
+    component.codec.sentiments, component.model.shims[0].network.head = [], None
+    with_sentiment, without = seconds(partial(pipe, whole), partial(pipe, plain))
+    with TemporaryDirectory() as folder:
+        Path(folder, "in.txt").write_text("\n".join(lines), encoding="utf-8")
+        job = Job(Recipe(str(model)), Path(folder, "in.txt"), Path(folder, "out.jsonl"))
+        command, bare = seconds(job.run, lambda: pipe(spacy.load(model)))
+    return with_sentiment / without - 1, command / bare - 1
+
+
 def in_fresh_process(function: Callable[..., Any], *args: Any) -> Any:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *args).result()
@@ -81,6 +113,7 @@ def main() -> None:
     parser.add_argument("peer", type=Path)
     parser.add_argument("ours", type=Path, nargs="+")
     parser.add_argument("--gpu-id", type=int)
+    parser.add_argument("--costs", type=Path, help="a model with a sentiment head")
     options = parser.parse_args()
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -98,6 +131,12 @@ def main() -> None:
         rates = in_fresh_process(workloads, model, lines, backends[0], False)
         cells = (f"{r:,.0f} ({r / peer:.1f}x) |" for r, peer in zip(rates, fastest, strict=True))
         print(f"| {model} |", *cells)
+
+    if options.costs:
+        sentiment, command = in_fresh_process(
+            costs, options.costs, whole[: 2 * CHARACTERS].splitlines()
+        )
+        print(f"\nSentiment adds {sentiment:.0%} to nlp.pipe, and annotate {command:.0%}.")
 
     print("\n| One text | Characters | A second | Peak MiB |\n" + "|---" * 4 + "|")
     for name, source in {"as written": whole, "no punctuation": filter(str.isalpha, whole)}.items():

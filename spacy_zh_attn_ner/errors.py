@@ -16,8 +16,8 @@ def require_range(low: float, high: float, **settings: float) -> None:
 def require_extra(module: str, extra: str) -> None:
     if find_spec(module) is None:
         raise SetupError(
-            f"This model needs {module.replace('_', '-')}, which is not installed. In a checkout "
-            f'of spacy-zh-attn-ner, run: pip install -e ".[{extra}]"'
+            f"This needs {module.replace('_', '-')}, which is not installed. Install the extra: "
+            f'pip install "spacy-zh-attn-ner[{extra}]", or ".[{extra}]" in a checkout.'
         )
 
 

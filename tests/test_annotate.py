@@ -104,6 +104,8 @@ def test_a_bad_record_is_reported_and_its_neighbours_stay(run):
         ("in.csv", "id,body\n1,你好", "out.csv", "--text-field may name one of 'id', 'body'"),
         ("in.txt", (LINES * 50).encode("utf-16")[:-1], "out.csv", "name it with --encoding"),
         ("in.jsonl", '{"text": "好"}', "in.jsonl", "is in the input"),
+        ("in.txt", "好", "out.parquet", "add --ray local"),
+        ("in.txt", "好", "out.csv --ray local", "OUT is .jsonl or .parquet"),
         ("in.jsonl", '{"text": "好"}', "out.csv --title-field titel", "No record has the --title"),
         ("in.jsonl", '{"text": "好"}', "out --format sohu", "needs a 'newsId'"),
         ("in.txt", "好", "out.xlsx", "--format must be one of"),

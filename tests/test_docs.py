@@ -22,7 +22,7 @@ def test_the_examples_run(page, project, monkeypatch, capsys):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = (page.parent / path if path else page).read_text("utf-8")
+        target = (page.parent / path if path else page).read_text("utf-8", "replace")
         titles = re.findall(r"(?m)^#+ (.*)", target)
         anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-").lower() for title in titles]
         assert not anchor or anchor in anchors

@@ -1,6 +1,7 @@
 """The component under spaCy's own commands."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import pytest
@@ -158,9 +159,13 @@ def test_one_seed_gives_one_model_whatever_the_hash_seed(tmp_path):
     def run(hash_seed):
         output = tmp_path / hash_seed
         command = "-m", "spacy", "train", DEFAULT, *options, "--training.max_steps", 10
-        python(*command, "--output", output, env={"PYTHONHASHSEED": hash_seed})
+        python(
+            *command, "--output", output, env={"PYTHONHASHSEED": hash_seed, "OMP_NUM_THREADS": "1"}
+        )
         files = sorted((output / "model-last/zh_attn_ner").iterdir())
         meta = json.loads((output / "model-last/meta.json").read_bytes())
         return [path.read_bytes() for path in files], meta["performance"]
 
-    assert run("1") == run("2")
+    with ThreadPoolExecutor() as pool:
+        first, second = pool.map(run, "12")
+    assert first == second

@@ -1,7 +1,7 @@
 """Text, JSONL and CSV files to rows, one at a time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -22,30 +22,32 @@ _UNDECODED = re.compile(r"(?<!\\)\\udc[89a-f]")
 _DAMAGED = "damaged, or in another encoding (name it with --encoding)"
 
 
-def read_input(source: Source, format: str | None, text_field: str, report: Report) -> Rows:
-    """A file, a pipe or a folder. Plain text from a folder says where it came from."""
-    is_folder = source.path != PIPE and source.path.is_dir()
-    for path in _list_folder(source) if is_folder else [source.path]:
-        lines = source._replace(path=path, errors="surrogateescape").lines(report)
-        if (first := next((line for line in lines if line.text.strip()), None)) is None:
-            continue
-        lines = chain([first], lines)
-        match format or SUFFIXES.get(path.suffix.lower()) or _guess_format(first):
-            case "csv":
-                rows = read_table(lines)
-            case "jsonl":
-                rows = read_objects(lines)
-            case _:
-                rows = _read_text(lines, text_field, is_folder)
-        for place, row in rows:
-            shown = row.shown if isinstance(row, UnusableRow) else repr(row)
-            yield place, UnusableRow(_DAMAGED) if _UNDECODED.search(shown) else row
-
-
-def _list_folder(source: Source) -> list[Path]:
-    if files := [file for file in source.files() if file.suffix.lower() in SUFFIXES]:
+def list_files(path: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
+    if path == PIPE or not path.is_dir():
+        return [path]
+    if files := [file for file in Source(path).files() if file.suffix.lower() in suffixes]:
         return files
-    raise CorpusError(f"{source.path} holds no file that ends in {', '.join(SUFFIXES)}.")
+    raise CorpusError(f"{path} holds no file that ends in {', '.join(suffixes)}.")
+
+
+def read_file(
+    source: Source, format: str | None, text_field: str, report: Report, with_place: bool
+) -> Rows:
+    """With `with_place`, a line of plain text says where it came from."""
+    lines = source._replace(errors="surrogateescape").lines(report)
+    if (first := next((line for line in lines if line.text.strip()), None)) is None:
+        return
+    lines = chain([first], lines)
+    match format or SUFFIXES.get(source.path.suffix.lower()) or _guess_format(first):
+        case "csv":
+            rows = read_table(lines)
+        case "jsonl":
+            rows = read_objects(lines)
+        case _:
+            rows = _read_text(lines, text_field, with_place)
+    for place, row in rows:
+        shown = row.shown if isinstance(row, UnusableRow) else repr(row)
+        yield place, UnusableRow(_DAMAGED) if _UNDECODED.search(shown) else row
 
 
 def _guess_format(first: Line) -> str:

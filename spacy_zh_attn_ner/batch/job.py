@@ -16,16 +16,14 @@ from spacy.tokens import Doc
 from tqdm import tqdm
 
 from spacy_zh_attn_ner.batch import inputs, outputs
-from spacy_zh_attn_ner.batch.fields import Fields, Row, find
+from spacy_zh_attn_ner.batch.fields import Fields, Row
 from spacy_zh_attn_ner.batch.journal import Journal, to_line
 from spacy_zh_attn_ner.batch.loading import Recipe
-from spacy_zh_attn_ner.corpus.json_rows import UnusableRow
+from spacy_zh_attn_ner.batch.tally import Tally
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
 from spacy_zh_attn_ner.corpus.source import PIPE, Source
 from spacy_zh_attn_ner.files import drafting
 
-# If this many records are bad before one is good, or have no title, the fault is in the command.
-PATIENCE = 100
 _WATCHDOG = "zh_attn_ner_watchdog"
 
 
@@ -38,27 +36,27 @@ class Job:
     format: str | None = None
     input_format: str | None = None
     encoding: str | None = None
-    n_process: int = 1
+    #: None is one here, and one a core on Ray.
+    n_process: int | None = None
 
     def run(self) -> str:
         """Returns a summary."""
-        self._good = self._bad = self._titled = 0
-        self._report = Report()
-        self._check_paths()
-        format = self._check_formats()
+        self.check_paths()
+        format, report = self._check_formats(), Report()
+        tally = Tally(self.source, self.fields, outputs.SOHU_ID if format == "sohu" else None)
         nlp = self.recipe.load()
-        rows = self._usable_rows(nlp.max_length)
+        rows = self._rows(tally, report, nlp.max_length)
         if self.target == PIPE:
             sys.stdout.buffer.writelines(to_line(done) for _, done in self._annotate(nlp, rows))
-            return self._summary(0)
+            return "\n".join([*report.reading(), tally.summary()])
         journal = Journal(self.target, self.recipe.fingerprint(nlp) + repr(self.fields).encode())
         with journal.held():
             journal.extend(self._annotate(nlp, journal.skip_done(rows)))
             with drafting(self.target) as draft:
                 outputs.WRITERS[format](journal, self.fields, draft)
-        return self._summary(journal.resumed)
+        return "\n".join([*report.reading(), tally.summary(journal.resumed)])
 
-    def _check_paths(self) -> None:
+    def check_paths(self) -> None:
         if self.source != PIPE and not self.source.exists():
             raise CorpusError(f"There is no {self.source}.")
         if self.target != PIPE:
@@ -69,6 +67,8 @@ class Job:
                 raise CorpusError(f"{self.target} is in the input or is not a file. Name another.")
 
     def _check_formats(self) -> str:
+        if ".parquet" in (self.source.suffix.lower(), self.target.suffix.lower()):
+            raise CorpusError("Parquet is read and written by Ray: add --ray local.")
         suffix = ".jsonl" if self.target == PIPE else self.target.suffix.lower()
         format = self.format or outputs.SUFFIXES.get(suffix)
         permitted = ["jsonl"] if self.target == PIPE else outputs.WRITERS
@@ -78,51 +78,20 @@ class Job:
             raise CorpusError(f"--input-format must be one of {', '.join(inputs.FORMATS)}.")
         return format
 
-    def _usable_rows(self, max_length: int) -> Iterator[Row]:
-        source = Source(self.source, self.encoding)
-        for place, row in inputs.read_input(
-            source, self.input_format, self.fields.text, self._report
-        ):
-            try:
-                usable = self._require_usable(row, max_length)
-            except UnusableRow as error:
-                self._bad += 1
-                tqdm.write(f"Skipped {place}: {error}", file=sys.stderr)
-            else:
-                self._good += 1
-                self._titled += not self.fields.title or find(usable, self.fields.title) is not None
-                yield usable
-            if self._good + self._bad == PATIENCE:
-                self._check_counts(most_bad=PATIENCE - 1)
-        self._check_counts(most_bad=2 * self._good)
-
-    def _require_usable(self, row: Row | UnusableRow, max_length: int) -> Row:
-        if isinstance(row, UnusableRow):
-            raise row
-        if sum(map(len, self.fields.parts_of(row))) > max_length:
-            raise UnusableRow(f"longer than {max_length:,} characters")
-        if self.format == "sohu" and find(row, outputs.SOHU_ID) is None:
-            raise UnusableRow(f"--format sohu needs a {outputs.SOHU_ID!r}")
-        return row
-
-    def _check_counts(self, most_bad: int) -> None:
-        if self._bad > most_bad:
-            raise CorpusError(f"Most records of {self.source} are bad: see above.")
-        if self._good and not self._titled:
-            raise CorpusError(f"No record has the --title-field {self.fields.title!r}.")
+    def _rows(self, tally: Tally, report: Report, max_length: int) -> Iterator[Row]:
+        for path in inputs.list_files(self.source):
+            source, field = Source(path, self.encoding), self.fields.text
+            rows = inputs.read_file(source, self.input_format, field, report, path != self.source)
+            yield from tally.usable(rows, max_length)
+        tally.finish()
 
     def _annotate(self, nlp: Language, rows: Iterator[Row]) -> Iterator[tuple[Row, Row]]:
-        if self.n_process > 1:
+        if (n_process := self.n_process or 1) > 1:
             nlp.add_pipe(_WATCHDOG, first=True)
         ahead, behind = tee(rows)
-        docs = nlp.pipe(map(self.fields.text_of, ahead), n_process=self.n_process)
+        docs = nlp.pipe(map(self.fields.text_of, ahead), n_process=n_process)
         for doc, row in zip(tqdm(docs, unit=" texts", disable=None), behind, strict=True):
             yield row, self.fields.annotated(row, doc)
-
-    def _summary(self, resumed: int) -> str:
-        earlier = f" ({resumed:,} by an earlier run)" if resumed else ""
-        counts = f"Annotated: {self._good:,}{earlier}. Skipped: {self._bad:,}."
-        return "\n".join([*self._report.reading(), counts])
 
 
 @Language.component(_WATCHDOG)

@@ -73,5 +73,7 @@ class Journal:
 
 
 def to_line(row: Row) -> bytes:
-    # A lone surrogate becomes the JSON escape that it came as.
-    return json.dumps(row, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+    # A lone surrogate becomes the JSON escape that it came as, and a date its ISO form.
+    return (
+        json.dumps(row, ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n"
+    )

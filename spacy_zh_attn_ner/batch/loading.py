@@ -32,6 +32,10 @@ class Recipe(NamedTuple):
             add_dictionary(nlp, patterns)
         return nlp
 
+    def absolute(self) -> "Recipe":
+        model = str(path.absolute()) if (path := Path(self.model)).exists() else self.model
+        return Recipe(model, self.threshold, self.dictionary and self.dictionary.absolute())
+
     def fingerprint(self, nlp: Language) -> bytes:
         """Changes when the answers may."""
         files = [*sorted(nlp.path.rglob("*") if nlp.path else ()), *filter(None, [self.dictionary])]

@@ -13,7 +13,7 @@ from spacy_zh_attn_ner.batch.loading import Recipe
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import fail, reporting
 from spacy_zh_attn_ner.corpus import CorpusError
-from spacy_zh_attn_ner.errors import SetupError
+from spacy_zh_attn_ner.errors import SetupError, require_extra
 
 
 def annotate(
@@ -27,14 +27,26 @@ def annotate(
     title_field: Annotated[str | None, Option(help="One that holds a title.")] = None,
     threshold: Annotated[float | None, Option(min=0, max=1, help="The least confidence.")] = None,
     dictionary: Annotated[Path | None, Option(help="A name, a tab and a label a line.")] = None,
-    n_process: Annotated[int, Option(min=1, help="Processes that share the work.")] = 1,
+    n_process: Annotated[int | None, Option(min=1, help="Processes that share the work.")] = None,
+    ray: Annotated[str | None, Option(help="Run on Ray: local, or a cluster's address.")] = None,
     gpu_id: Annotated[int, Option(help="-1 is the CPU.")] = -1,
 ) -> None:
     """Find entities in text, JSONL or CSV files. Run it again to resume after a kill."""
-    if gpu_id >= 0 and n_process > 1:
-        fail("Processes cannot share a GPU. Leave out --n-process.")
-    use_device(gpu_id)
     recipe, fields = Recipe(model, threshold, dictionary), Fields(text_field, title_field)
     job = Job(recipe, source, target, fields, format, input_format, encoding, n_process)
     with reporting(CorpusError, SetupError, OSError):
-        typer.echo(job.run(), err=True)
+        typer.echo(_run_on_ray(job, ray, gpu_id) if ray else _run_here(job, gpu_id), err=True)
+
+
+def _run_here(job: Job, gpu_id: int) -> str:
+    if gpu_id >= 0 and (job.n_process or 1) > 1:
+        fail("Processes cannot share a GPU. Leave out --n-process.")
+    use_device(gpu_id)
+    return job.run()
+
+
+def _run_on_ray(job: Job, address: str, gpu_id: int) -> str:
+    require_extra("ray", "ray")
+    from spacy_zh_attn_ner.batch.cluster import run_on_ray
+
+    return run_on_ray(job, address, use_gpus=gpu_id >= 0)

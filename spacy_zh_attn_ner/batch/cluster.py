@@ -1,0 +1,134 @@
+"""`annotate` on Ray Data: tasks read the files, actors annotate, and the driver joins the parts."""
+
+import logging
+import os
+import pickle
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import ray
+import spacy
+import torch
+from tqdm import tqdm
+
+from spacy_zh_attn_ner.batch import inputs, parquet
+from spacy_zh_attn_ner.batch.job import Job
+from spacy_zh_attn_ner.batch.journal import to_line
+from spacy_zh_attn_ner.batch.tally import Tally
+from spacy_zh_attn_ner.corpus.report import CorpusError, Report
+from spacy_zh_attn_ner.corpus.source import PIPE, Source
+from spacy_zh_attn_ner.errors import SetupError
+from spacy_zh_attn_ner.files import drafting
+
+CHUNK_ROWS = 500
+# Ray's own 128 MiB would give most inputs to a single actor.
+BLOCK_BYTES = 2**18
+
+# Each item of the dataset is a pickled chunk of rows, so Arrow imposes no types on them.
+Item = dict[str, Any]
+
+
+def run_on_ray(job: Job, address: str, use_gpus: bool) -> str:
+    job.check_paths()
+    format = job.format or job.target.suffix.lower().removeprefix(".")
+    if format not in ("jsonl", "parquet") or PIPE in (job.source, job.target):
+        raise CorpusError("With --ray, IN is a file or a folder, and OUT is .jsonl or .parquet.")
+    job.recipe.load()  # Fails here with its own message, and not in every actor.
+    # Workers have other working directories.
+    job = replace(job, recipe=job.recipe.absolute(), source=job.source.absolute(), format=format)
+    files = inputs.list_files(job.source, [*inputs.SUFFIXES, ".parquet"])
+    tally = Tally(job.source, job.fields)
+    _connect(address)
+    try:
+        parts = _parts(job, files, use_gpus, tally)
+        with drafting(job.target) as draft:
+            if format == "parquet":
+                parquet.join_parts(parts, draft)
+            else:
+                with draft.open("wb") as file:
+                    file.writelines(parts)
+    finally:
+        ray.shutdown()
+    return tally.summary()
+
+
+def _connect(address: str) -> None:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    settings: dict[str, Any] = {"include_dashboard": False} if address == "local" else {}
+    try:
+        ray.init(address, logging_level=logging.ERROR, **settings)
+    except (ConnectionError, ValueError) as error:
+        raise SetupError(f"Cannot join the Ray cluster at '{address}': {error}") from None
+    context = ray.data.DataContext.get_current()
+    context.execution_options.preserve_order = True
+    context.target_max_block_size = BLOCK_BYTES
+    context.enable_progress_bars = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+
+
+def _parts(job: Job, files: list[Path], use_gpus: bool, tally: Tally) -> Iterator[bytes]:
+    available = int(ray.cluster_resources().get("GPU" if use_gpus else "CPU", 0))
+    if not available:
+        raise SetupError(f"The Ray cluster has no {'GPU' if use_gpus else 'CPU'}.")
+    pool = ray.data.ActorPoolStrategy(size=min(job.n_process or available, available))
+    # The actors leave a share of each core free, or the readers would never get to run.
+    dataset = (
+        ray.data.from_items([{"path": str(path)} for path in files])
+        .flat_map(partial(_read, job=job), num_cpus=0.1)
+        .map(
+            _Annotator,
+            fn_constructor_args=[job, use_gpus],
+            compute=pool,
+            num_cpus=0.8,
+            num_gpus=int(use_gpus),
+        )
+    )
+    with tqdm(unit=" texts", disable=None) as progress:
+        for item in dataset.iter_rows():
+            if isinstance(result := pickle.loads(item["chunk"]), Exception):
+                raise result
+            part, own_tally = result
+            tally.add(own_tally)
+            progress.update(own_tally.good)
+            yield part
+    tally.finish()
+
+
+def _read(item: Item, job: Job) -> Iterator[Item]:
+    path, schema = Path(item["path"]), None
+    try:
+        if path.suffix.lower() == ".parquet":
+            schema, rows = parquet.read_parquet(path)
+        else:
+            source, field = Source(path, job.encoding), job.fields.text
+            rows = inputs.read_file(source, job.input_format, field, Report(), path != job.source)
+        while chunk := list(islice(rows, CHUNK_ROWS)):
+            yield {"chunk": pickle.dumps((schema, chunk))}
+    except (CorpusError, OSError) as error:  # For the driver to report, with no traceback.
+        yield {"chunk": pickle.dumps(error)}
+
+
+class _Annotator:
+    def __init__(self, job: Job, use_gpu: bool) -> None:
+        torch.set_num_threads(1)
+        if use_gpu:
+            spacy.require_gpu()
+        self.job, self.nlp = job, job.recipe.load()
+
+    def __call__(self, item: Item) -> Item:
+        if isinstance(given := pickle.loads(item["chunk"]), Exception):
+            return item
+        (schema, chunk), fields = given, self.job.fields
+        tally = Tally(self.job.source, fields, is_part=True)
+        rows = list(tally.usable(chunk, self.nlp.max_length))
+        done = list(map(fields.annotated, rows, self.nlp.pipe(map(fields.text_of, rows))))
+        try:
+            is_parquet = self.job.format == "parquet" and done
+            part = parquet.to_part(done, schema) if is_parquet else b"".join(map(to_line, done))
+        except CorpusError as error:
+            return {"chunk": pickle.dumps(error)}
+        return {"chunk": pickle.dumps((part, tally))}

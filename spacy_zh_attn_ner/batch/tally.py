@@ -1,0 +1,84 @@
+"""Which records of a job are usable, and when too few are."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tqdm import tqdm
+
+from spacy_zh_attn_ner.batch.fields import Fields, Row, find
+from spacy_zh_attn_ner.corpus.json_rows import UnusableRow
+from spacy_zh_attn_ner.corpus.record import Place
+from spacy_zh_attn_ner.corpus.report import CorpusError
+
+# If this many records are bad before one is good, or have no title, the fault is in the command.
+PATIENCE = 100
+
+
+@dataclass
+class Tally:
+    source: Path
+    fields: Fields
+    #: A field that every row must have, besides its text.
+    required: str | None = None
+    #: A part keeps its complaints, and leaves the verdict to the tally that it is added to.
+    is_part: bool = False
+    good: int = 0
+    titled: int = 0
+    bad: int = 0
+    complaints: list[str] = field(default_factory=list)
+
+    def usable(
+        self, rows: Iterable[tuple[Place, Row | UnusableRow]], max_length: int
+    ) -> Iterator[Row]:
+        for place, row in rows:
+            try:
+                usable = self._require_usable(row, max_length)
+            except UnusableRow as error:
+                self.bad += 1
+                self.complaints.append(f"Skipped {place}: {error}")
+            else:
+                self.good += 1
+                self.titled += not self.fields.title or find(usable, self.fields.title) is not None
+                yield usable
+            self._review()
+
+    def add(self, part: "Tally") -> None:
+        self.good, self.titled, self.bad = (
+            self.good + part.good,
+            self.titled + part.titled,
+            self.bad + part.bad,
+        )
+        self.complaints += part.complaints
+        self._review()
+
+    def finish(self) -> None:
+        self._judge(are_bad=self.bad > 2 * self.good)
+
+    def summary(self, resumed: int = 0) -> str:
+        earlier = f" ({resumed:,} by an earlier run)" if resumed else ""
+        return f"Annotated: {self.good:,}{earlier}. Skipped: {self.bad:,}."
+
+    def _require_usable(self, row: Row | UnusableRow, max_length: int) -> Row:
+        if isinstance(row, UnusableRow):
+            raise row
+        if sum(map(len, self.fields.parts_of(row))) > max_length:
+            raise UnusableRow(f"longer than {max_length:,} characters")
+        if self.required and find(row, self.required) is None:
+            raise UnusableRow(f"this --format needs a {self.required!r}")
+        return row
+
+    def _review(self) -> None:
+        if self.is_part:
+            return
+        while self.complaints:
+            tqdm.write(self.complaints.pop(0), file=sys.stderr)
+        if self.good + self.bad >= PATIENCE:
+            self._judge(are_bad=not self.good)
+
+    def _judge(self, are_bad: bool) -> None:
+        if are_bad:
+            raise CorpusError(f"Most records of {self.source} are bad: see above.")
+        if self.good and not self.titled:
+            raise CorpusError(f"No record has the --title-field {self.fields.title!r}.")

@@ -1,0 +1,59 @@
+"""`annotate --ray`, on a real local Ray."""
+
+import json
+from datetime import date
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from typer.testing import CliRunner
+
+from spacy_zh_attn_ner.__main__ import app
+from spacy_zh_attn_ner.batch import parquet
+from spacy_zh_attn_ner.corpus import CorpusError
+
+TEXTS = ["华为很好，苹果太差", "😀王建军昨天\u2028去了南京。", "今天天气很好"]
+
+
+def annotate(*arguments):
+    result = CliRunner().invoke(app, ["annotate", *map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stderr
+
+
+def rounded(path):
+    lines = Path(path).read_bytes().splitlines()
+    return [
+        json.loads(line, parse_float=lambda text: pytest.approx(float(text), abs=1e-4))
+        for line in lines
+    ]
+
+
+def test_ray_gives_what_one_process_gives(model_path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [{"n": n, "text": TEXTS[n % 3] * (1 + n % 7)} for n in range(1500)]
+    lines = [json.dumps(row, ensure_ascii=False) for row in rows]
+    Path("all.jsonl").write_text("\n".join(lines), "utf-8")
+    Path("pile").mkdir()
+    Path("pile/a.jsonl").write_text("\n".join([*lines[:600], "{oops", *lines[600:1200]]), "gb18030")
+    pq.write_table(pa.Table.from_pylist(rows[1200:]), "pile/b.parquet")
+    annotate(model_path, "all.jsonl", "alone.jsonl")
+    said = annotate(model_path, "pile", "ray.jsonl", "--ray", "local", "--n-process", 2)
+    assert "a.jsonl:601: " in said and "Annotated: 1,500. Skipped: 1." in said
+    assert list(map(json.loads, Path("ray.jsonl").read_bytes().splitlines())) == rounded(
+        "alone.jsonl"
+    )
+
+
+def test_parts_join_into_one_parquet_file_whose_columns_keep_their_types(tmp_path):
+    ent = {"text": "华为", "start": 0, "end": 2, "sentiment_scores": {"good": 1.0}}
+    rows = [{"day": date(2024, 1, 2), "n": 1, "ents": []}, {"n": 2, "new": "x", "ents": [ent]}]
+    schema = pa.schema({"n": pa.int8()})
+    parquet.join_parts([b"", *(parquet.to_part([row], schema) for row in rows)], tmp_path / "out")
+    schema, read = parquet.read_parquet(tmp_path / "out")
+    first, second = (row for _, row in read)
+    assert first == rows[0] | {"new": None} and schema.field("n").type == pa.int8()
+    assert (second["day"], second["ents"][0]["sentiment_scores"]) == (None, [("good", 1.0)])
+    with pytest.raises(CorpusError, match="'n' does not fit"):
+        parquet.to_part([{"n": 1}, {"n": "one"}], None)
