@@ -29,6 +29,11 @@ class Codec:
     def kinds_per_label(self) -> int:
         return max(1, len(self.sentiments)) if self.is_joint else 1
 
+    @property
+    def can_judge(self) -> bool:
+        """Joint tags can spell a sentiment only beside a label."""
+        return bool(self.sentiments and (self.labels or not self.is_joint))
+
     def learn(self, labels: Iterable[str], sentiments: Iterable[str] = ()) -> None:
         self.labels = list(dict.fromkeys([*self.labels, *labels]))
         self.sentiments = list(dict.fromkeys([*self.sentiments, *sentiments]))

@@ -23,11 +23,12 @@ from spacy_zh_attn_ner.errors import require_range
 from spacy_zh_attn_ner.gold import Gold, read_gold
 from spacy_zh_attn_ner.near_misses import likely_mentions
 from spacy_zh_attn_ner.nn.crf import Chain
+from spacy_zh_attn_ner.scores import Gradients, Scores
 from spacy_zh_attn_ner.scoring import watch_scores
 from spacy_zh_attn_ner.swapping import swap_entities
 from spacy_zh_attn_ner.teaching import Lesson
 from spacy_zh_attn_ner.tokenizer import texts_of
-from spacy_zh_attn_ner.wrapper import Gradients, Scores, Tagger, shim_of
+from spacy_zh_attn_ner.wrapper import Tagger, shim_of
 
 # Tokens scored at once. It bounds memory where `batch_size` long articles would not.
 GROUP_SIZE = 65_536

@@ -14,8 +14,8 @@ from spacy_zh_attn_ner.codec import Codec
 from spacy_zh_attn_ner.features.stream import Stream
 from spacy_zh_attn_ner.mentions import Mention
 from spacy_zh_attn_ner.nn.crf import Chain
+from spacy_zh_attn_ner.scores import Scores
 from spacy_zh_attn_ner.tokenizer import Iob
-from spacy_zh_attn_ner.wrapper import Scores
 
 # Stands in the table of tokens for the line break between two texts.
 _SEPARATOR = np.zeros((1, 2), dtype=np.uint64)

@@ -11,7 +11,7 @@ from spacy_zh_attn_ner import tags
 from spacy_zh_attn_ner.arrays import Ints, Offsets
 from spacy_zh_attn_ner.codec import Codec
 from spacy_zh_attn_ner.nn.span_head import CLAUSES, REACH, Context
-from spacy_zh_attn_ner.wrapper import Scores
+from spacy_zh_attn_ner.scores import Scores
 
 # Spans in one pass of the head: few enough to stay in the cache.
 CHUNK_SIZE = 64
@@ -22,7 +22,7 @@ Verdicts = dict[Offsets, dict[str, float]]
 
 def judge(scores: Scores, codec: Codec, spans: Sequence[Collection[Offsets]]) -> list[Verdicts]:
     """spans: for each text of the batch. A model that knows no sentiment gives no verdicts."""
-    if not codec.sentiments or not any(spans):
+    if not codec.can_judge or not any(spans):
         return [{} for _ in spans]
     with torch.no_grad():
         rows = logits(scores, codec, spans).softmax(dim=1).tolist()

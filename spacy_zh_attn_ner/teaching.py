@@ -13,7 +13,7 @@ from spacy_zh_attn_ner.codec import Codec
 from spacy_zh_attn_ner.features.stream import SegmentedStream
 from spacy_zh_attn_ner.gold import Gold
 from spacy_zh_attn_ner.nn.crf import negative_log_likelihood
-from spacy_zh_attn_ner.wrapper import Gradients, Scores
+from spacy_zh_attn_ner.scores import Gradients, Scores
 
 # How often training puts a space before a word. Most corpora have none, and real text does.
 GAP_RATE = 0.03
@@ -53,7 +53,7 @@ class Lesson:
         outputs = scores.emissions, scores.transitions
         loss, by_outputs = negative_log_likelihood(*outputs, self.possible, self.right)
         gradients = list(zip(outputs, by_outputs, strict=True))
-        if any(self.targets):
+        if self.codec.can_judge and any(self.targets):
             misjudged = self._sentiment_loss(scores)
             return loss + misjudged.detach(), [*gradients, (misjudged, torch.ones(()))]
         return loss, gradients
@@ -61,12 +61,7 @@ class Lesson:
     def _targets(self, gold: Gold) -> dict[Offsets, str]:
         """The spans whose sentiment the tags do not teach already."""
         spelled = {entity[:2] for entity in gold.entities if self.codec.is_joint}
-        can_judge = self.codec.labels or not self.codec.is_joint
-        return {
-            span: name
-            for span, name in gold.sentiments.items()
-            if span not in spelled and can_judge
-        }
+        return {span: name for span, name in gold.sentiments.items() if span not in spelled}
 
     def _sentiment_loss(self, scores: Scores) -> Tensor:
         logits = sentiment.logits(scores, self.codec, self.targets)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 import safetensors.torch
@@ -14,16 +14,15 @@ from thinc.util import torch2xp, xp2torch
 from torch import Tensor
 
 from spacy_zh_attn_ner import tags, windows
-from spacy_zh_attn_ner.arrays import Ints
 from spacy_zh_attn_ner.features.featurizer import Featurizer
 from spacy_zh_attn_ner.features.pretrained import load_char_vectors, load_word_vectors
 from spacy_zh_attn_ner.features.segmenters import Segmenter
-from spacy_zh_attn_ner.features.stream import SegmentedStream
 from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
 from spacy_zh_attn_ner.nn.embed import HASHED, Embed, EmbedSpec
 from spacy_zh_attn_ner.nn.layers import Layer, Parts
 from spacy_zh_attn_ner.nn.network import Network
 from spacy_zh_attn_ner.nn.span_head import SpanHead
+from spacy_zh_attn_ner.scores import Batch, Gradients, Scores
 from spacy_zh_attn_ner.shim import LazyShim, under
 
 # The span head's learning rate, as a multiple of the rest's.
@@ -33,24 +32,7 @@ HEAD_RATE = 0.4
 HEAD_GRADIENT_SCALE = 0.002
 
 
-class Batch(NamedTuple):
-    docs: Sequence[Doc]
-    stream: SegmentedStream
-    #: Each sentence's start and end in the stream.
-    sentences: Ints
-
-
-class Scores(NamedTuple):
-    batch: Batch
-    emissions: Tensor  # (position, tag)
-    transitions: Tensor  # (from, to)
-    states: Tensor  # (position, width), for the head
-    head: SpanHead | None
-
-
 Tagger = Model[Batch, Scores]
-#: What `backprop` takes: tensors that were computed from the scores, each with its gradient.
-Gradients = list[tuple[Tensor, Tensor]]
 #: Maps docs to a transformer's vector for each offset of their stream.
 Listener = Model[Sequence[Doc], Floats2d]
 MakeEncoder = Callable[[Parts], Layer]

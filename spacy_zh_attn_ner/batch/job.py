@@ -59,12 +59,11 @@ class Job:
     def check_paths(self) -> None:
         if self.source != PIPE and not self.source.exists():
             raise CorpusError(f"There is no {self.source}.")
-        if self.target != PIPE:
-            inside = self.source != PIPE and self.target.resolve().is_relative_to(
-                self.source.resolve()
-            )
-            if inside or (self.target.exists() and not self.target.is_file()):
-                raise CorpusError(f"{self.target} is in the input or is not a file. Name another.")
+        if self.target == PIPE:
+            return
+        is_input = self.target.resolve().is_relative_to(self.source.resolve())
+        if is_input or (self.target.exists() and not self.target.is_file()):
+            raise CorpusError(f"{self.target} is in the input or is not a file. Name another.")
 
     def _check_formats(self) -> str:
         if ".parquet" in (self.source.suffix.lower(), self.target.suffix.lower()):

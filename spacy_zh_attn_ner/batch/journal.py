@@ -27,7 +27,7 @@ class Journal:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Keeps other runs out. The journal goes if no error is raised."""
+        """Keeps other runs out. After an error, the journal stays if it holds anything."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         lock_path = self.path.with_suffix(".lock")
         try:
@@ -36,10 +36,14 @@ class Journal:
             raise CorpusError(
                 f"Another run is writing this output: it holds {lock_path}."
             ) from None
-        with lock:
-            yield
-            self.path.unlink()
-        lock_path.unlink(missing_ok=True)
+        try:
+            with lock:
+                yield
+                self.path.unlink()
+        finally:
+            lock_path.unlink(missing_ok=True)
+            if self.path.exists() and not self.path.stat().st_size:
+                self.path.unlink()
 
     def skip_done(self, rows: Iterator[Row]) -> Iterator[Row]:
         """The rows from the first that is new or changed. The journal is cut back to there."""

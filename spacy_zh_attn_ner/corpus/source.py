@@ -91,10 +91,9 @@ class Source(NamedTuple):
             try:
                 text = decoder.decode(block, final=not block)
             except UnicodeError as error:
-                sound = (
-                    error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-                )
-                place = Place(self.path, line + sound.decode(encoding, "replace").count("\n"))
+                if isinstance(error, UnicodeDecodeError):
+                    line += error.object[: error.start].decode(encoding, "replace").count("\n")
+                place = Place(self.path, line)
                 raise CorpusError(
                     f"{place}: the file is damaged, or is not {encoding} text. "
                     "If it has another encoding, name it with --encoding."
