@@ -24,7 +24,8 @@ def annotate(
 ) -> None:
     stream, decoder = scores.batch.stream, Decoder(docs, scores, keep_presets)
     # A fitted ranker knows what a near miss is worth. An unfitted one keeps to `doc.ents`.
-    near = likely_mentions(decoder.chain, stream, codec) if ranker.weights else None
+    is_fitted = ranker.weights is not None
+    near = likely_mentions(decoder.chain, stream, codec) if is_fitted else None
     entities, cores, spans = [], [], []
     for index, (doc, found) in enumerate(zip(docs, decoder.best_entities(codec), strict=True)):
         kept, added = set_entities(doc, [ent for ent in found if ent.confidence >= threshold])
@@ -40,4 +41,6 @@ def annotate(
             values = {"sentiment": likeliest(verdict), "sentiment_scores": verdict}
             store(doc.user_data, start, end, label, **values)
         text, folded = stream.texts[index], stream.folded(index)
-        set_core(doc, [describe(*ranked, text, folded, verdicts) for ranked in cores[index]])
+        set_core(
+            doc, [describe(*ranked, text, folded, verdicts, is_fitted) for ranked in cores[index]]
+        )

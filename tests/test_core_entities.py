@@ -75,13 +75,38 @@ def test_grouping_is_cautious(mentions, expected):
     assert [len(each.mentions) for each in group(text, found, {})] == expected
 
 
+def test_a_short_form_that_the_text_introduces_joins_the_long_one():
+    mentions = [Mention(0, 4, "ORG", 1.0), Mention(10, 12, "ORG", 1.0)]
+    assert len(group("北京大学(以下简称“北大”)", mentions, {})) == 1
+    assert len(group("北京大学(以上不含“北大”)", mentions, {})) == 2
+
+
+@pytest.mark.parametrize(
+    ("blame", "by_article", "expected"),
+    [
+        (0.9, False, ("negative", "甲差")),
+        (0.9, True, ("neutral", "甲来")),
+        (0.45, False, ("neutral", "甲来")),
+    ],
+)
+def test_passing_mentions_do_not_outvote_blame(blame, by_article, expected):
+    text, mentions = (
+        "甲来  甲去  甲差",
+        [Mention(start, start + 1, "X", 1.0) for start in (0, 4, 8)],
+    )
+    chances = zip(mentions, (0.1, 0.1, blame), strict=True)
+    verdicts = {m.offsets: {"negative": chance, "neutral": 1 - chance} for m, chance in chances}
+    entity = describe(Group(["甲"], mentions), 0.5, text, text, verdicts, by_article)
+    assert (entity["sentiment"], entity["evidence"]) == expected
+
+
 def test_mentions_vote_by_their_confidence_and_the_surest_gives_the_evidence():
     text = "甲好。甲差。甲很差。"
     mentions = [
         Mention(start, start + 1, "X", sure) for start, sure in [(0, 0.9), (3, 0.7), (6, 0.8)]
     ]
     verdicts = {m.offsets: {"good": m.start == 0, "bad": m.start > 0} for m in mentions}
-    entity = describe(Group(["甲"], mentions), 0.5, text, text, verdicts)
+    entity = describe(Group(["甲"], mentions), 0.5, text, text, verdicts, by_article=False)
     assert (entity["sentiment"], entity["evidence"]) == ("bad", "甲很差。")
 
 

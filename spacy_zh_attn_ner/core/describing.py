@@ -1,5 +1,6 @@
 """A ranked group of mentions, as the plain dict that users get."""
 
+import re
 from collections.abc import Iterable
 
 from spacy_zh_attn_ner import windows
@@ -10,19 +11,22 @@ from spacy_zh_attn_ner.sentiment import Verdicts, likeliest
 
 # The most characters of evidence on each side of the mention.
 EVIDENCE_REACH = 150
+# What a neutral mention's vote is worth, unless the model was taught by whole articles. Most
+# mentions are in passing, even of someone who is praised or blamed.
+PASSING_VOTE = 0.25
+# Scraped articles often have these where their paragraphs ended.
+_PARAGRAPH_GAP = re.compile(" {2}")
 
 
-def describe(group: Group, score: float, text: str, folded: str, verdicts: Verdicts) -> CoreEntity:
+def describe(
+    group: Group, score: float, text: str, folded: str, verdicts: Verdicts, by_article: bool
+) -> CoreEntity:
     """Each mention votes, by its confidence, on the name, the label and the sentiment."""
     mentions = group.mentions
-    sentiment, witness = None, mentions[0]
-    if verdicts:
-        sentiment = _elect(
-            (name, mention.confidence * chance)
-            for mention in mentions
-            for name, chance in verdicts[mention.offsets].items()
-        )
-        witness = max(mentions, key=lambda m: m.confidence * verdicts[m.offsets][str(sentiment)])
+    sentiment = _vote(mentions, verdicts, 1.0 if by_article else PASSING_VOTE) if verdicts else None
+    witness = mentions[0]
+    if sentiment and sentiment != "neutral":
+        witness = max(mentions, key=lambda m: m.confidence * verdicts[m.offsets][sentiment])
     return {
         "text": group.shown_as or _elect((text[m.start : m.end], m.confidence) for m in mentions),
         "label": _elect((mention.label, mention.confidence) for mention in mentions),
@@ -31,6 +35,19 @@ def describe(group: Group, score: float, text: str, folded: str, verdicts: Verdi
         "mentions": _disjoint(mentions),
         "evidence": _sentence_of(witness, text, folded),
     }
+
+
+def _vote(mentions: list[Mention], verdicts: Verdicts, neutral_weight: float) -> str:
+    """Among the sentiments that some mention has."""
+    candidates = dict.fromkeys(likeliest(verdicts[mention.offsets]) for mention in mentions)
+    return _elect(
+        (
+            name,
+            m.confidence * verdicts[m.offsets][name] * (neutral_weight if name == "neutral" else 1),
+        )
+        for m in mentions
+        for name in candidates
+    )
 
 
 def _elect(votes: Iterable[tuple[str, float]]) -> str:
@@ -54,7 +71,8 @@ def _disjoint(mentions: list[Mention]) -> list[list[int]]:
 def _sentence_of(mention: Mention, text: str, folded: str) -> str:
     shift = max(0, mention.start - EVIDENCE_REACH)
     start, end = mention.offsets
-    for first, stop in windows.sentences(folded[shift : mention.end + EVIDENCE_REACH]):
+    near = _PARAGRAPH_GAP.sub("\n\n", folded[shift : mention.end + EVIDENCE_REACH])
+    for first, stop in windows.sentences(near):
         if shift + first < mention.end and mention.start < shift + stop:
             start, end = min(start, shift + first), max(end, shift + stop)
-    return text[start:end].strip()
+    return text[start:end].strip().lstrip("\ufeff")

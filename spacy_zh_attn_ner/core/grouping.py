@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from spacy_zh_attn_ner.mentions import Mention
@@ -10,6 +10,7 @@ from spacy_zh_attn_ner.mentions import Mention
 # A company may go by several such endings. Two places with one stem are two places.
 _COMPANY = r"(?:技术|科技|控股|集团|股份)*(?:(?:有限|有限责任)?公司|集团|股份|控股)"
 _LONG_FORM = re.compile(rf"(?P<stem>.{{2,24}}?)(?:(?P<company>{_COMPANY})|[省市县])")
+_INTRODUCES = re.compile(r'\((?:以下简称|下称|简称)[为:]?[“"「]?')
 
 
 @dataclass
@@ -36,6 +37,9 @@ def group(folded: str, mentions: Iterable[Mention], aliases: Mapping[str, str]) 
     for mention in mentions:
         by_name[as_name(folded[mention.start : mention.end])].append(mention)
     short_forms = _short_forms(by_name, aliases)
+    for long, short in _introduced(folded, by_name):
+        if long not in aliases:
+            short_forms[long] = short_forms.get(short, short)
     ids: dict[str, set[str]] = defaultdict(set)
     # What each spelling is known as, before ids have their say.
     known_as = {name: aliases.get(short := short_forms.get(name, name), short) for name in by_name}
@@ -54,6 +58,16 @@ def group(folded: str, mentions: Iterable[Mention], aliases: Mapping[str, str]) 
     for joined in groups.values():
         joined.mentions.sort()
     return list(groups.values())
+
+
+def _introduced(folded: str, by_name: Mapping[str, list[Mention]]) -> Iterator[tuple[str, str]]:
+    """Each long name and the short one that the text gives it, as in 北京大学（简称北大）."""
+    if phrases := list(_INTRODUCES.finditer(folded)):
+        ending = {mention.end: name for name, own in by_name.items() for mention in own}
+        starting = {mention.start: name for name, own in by_name.items() for mention in own}
+        for phrase in phrases:
+            if phrase.start() in ending and phrase.end() in starting:
+                yield ending[phrase.start()], starting[phrase.end()]
 
 
 def _short_forms(

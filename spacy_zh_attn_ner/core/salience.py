@@ -29,21 +29,22 @@ class Signs(NamedTuple):
 
 
 #: What a model uses until it has met articles with core entities, and where fitting starts.
+#: They lie between common sense and a fit of the `news` model's entities to Sohu's articles.
 PRIOR = Signs(
-    bias=0.0,
-    log_mentions=0.8,
-    log_share=0.4,
-    log_top_confidence=0.3,
+    bias=-1.5,
+    log_mentions=0.6,
+    log_share=0.5,
+    log_top_confidence=0.4,
     top_confidence=0.0,
-    log_occurrences=0.3,
-    in_title=1.5,
-    title_confidence=0.5,
+    log_occurrences=1.1,
+    in_title=1.0,
+    title_confidence=0.0,
     log_first_offset=-0.2,
     spread=0.0,
-    log_text_length=0.0,
-    one_character=-2.0,
-    log_length=0.0,
-    within_rival=-0.5,
+    log_text_length=-0.8,
+    one_character=-4.0,
+    log_length=0.4,
+    within_rival=-2.0,
 )
 
 
