@@ -7,6 +7,7 @@ from thinc.api import fix_random_seed
 
 MODEL = "components.zh_attn_ner.model"
 ENCODER = f"{MODEL}.encoder"
+NO_SWAPS = {"components.zh_attn_ner.swap_rate": 0.0}
 COMPACT = {"@architectures": "zh_attn_ner.CompactEncoder.v1", "attention_width": 8, "heads": 2}
 ID_CNN = {"@architectures": "zh_attn_ner.IdCnnEncoder.v1", "width": 32, "repeats": 2}
 
@@ -40,8 +41,7 @@ def configure(name, encoder, size=32, **overrides):
     """No width in it is above `size`."""
     config, own = MODELS[name]
     paths = {"paths.vectors": "none"} | ({"paths.encoder": str(encoder)} if "bert" in name else {})
-    loaded = load_config(ROOT / f"configs/{config}.cfg", paths | own | overrides)
-    loaded["components"]["zh_attn_ner"]["swap_rate"] = 0.0
+    loaded = load_config(ROOT / f"configs/{config}.cfg", paths | own | NO_SWAPS | overrides)
     model = loaded["components"]["zh_attn_ner"]["model"]
     for section in (model, model["embed"], model["encoder"]):
         for key in section:

@@ -34,8 +34,16 @@ every_model = pytest.mark.parametrize("name", MODELS)
 
 @pytest.fixture(scope="module")
 def trained(tiny_encoder):
-    built = {name: build(name, tiny_encoder) for name in MODELS}
-    return {name: teach(nlp, all_examples(nlp), 70) for name, nlp in built.items()}
+    return {name: overfit(build(name, tiny_encoder)) for name in MODELS}
+
+
+def overfit(nlp):
+    optimizer = Adam(0.01, use_averages=False)
+    for steps in (60, 30, 30, 30, 30):
+        scores = teach(nlp, all_examples(nlp), steps, optimizer).evaluate(all_examples(nlp))
+        if scores["ents_f"] == scores["sentiment_f"] == 1:
+            break
+    return nlp
 
 
 def all_examples(nlp):
