@@ -16,6 +16,9 @@ vars:
   # Config overrides, as in "training.max_steps=200 training.dropout=0.3".
   overrides: ""
   name: ${vars.corpus}-${vars.config}
+  # For the distill workflow: unlabelled text, and a config's name or a trained model's folder.
+  raw: ""
+  teacher: bert
 
 # What differs by corpus. The files are in assets/CORPUS/; docs/formats.md explains the keys.
 corpora:
@@ -119,6 +122,7 @@ assets:
 
 workflows:
   train: [fetch, convert, fit, evaluate, report, show]
+  distill: [fetch, convert, teach]
 
 commands:
   - name: fetch
@@ -187,6 +191,18 @@ commands:
     deps:
       - training/${vars.name}/model-best
       - corpus/${vars.corpus}/test.spacy
+
+  - name: teach
+    help: Train a teacher, label the raw text with it, and train a fast model on that and the corpus
+    script:
+      - >-
+        python -m spacy_zh_attn_ner project distill ${vars.corpus} '${vars.config}' '${vars.name}'
+        --raw '${vars.raw}' --teacher '${vars.teacher}' --vectors '${vars.vectors}'
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id} ${vars.overrides}
+    deps:
+      - corpus/${vars.corpus}/train.spacy
+      - corpus/${vars.corpus}/dev.spacy
+    no_skip: true
 
   - name: package
     help: Build a wheel of the model, which installs with pip and loads by name

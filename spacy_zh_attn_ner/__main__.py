@@ -8,6 +8,7 @@ import typer
 from spacy_zh_attn_ner.cli import project
 from spacy_zh_attn_ner.cli.annotate import annotate
 from spacy_zh_attn_ner.cli.convert import convert
+from spacy_zh_attn_ner.cli.distill import distill
 from spacy_zh_attn_ner.cli.new import new
 from spacy_zh_attn_ner.cli.report import report
 
@@ -16,6 +17,7 @@ app.command()(new)
 app.command()(convert)
 app.command()(annotate)
 app.command()(report)
+app.command(context_settings={"ignore_unknown_options": True})(distill)
 app.add_typer(project.app, name="project")
 
 

@@ -185,7 +185,7 @@ class Recognizer(TrainablePipe):
         """A sourced or streamed model meets new labels and characters only in `update`."""
         shim_of(self.model).featurizer.learn_chars(gold.text for gold in golds)
         self.codec.learn(
-            sorted({label for gold in golds for _, _, label in gold.entities}),
+            sorted({entity[2] for gold in golds for entity in (*gold.entities, *gold.soft)}),
             sorted({name for gold in golds for name in gold.sentiments.values()}),
         )
         self._grow()

@@ -1,6 +1,7 @@
-"""Output that appears whole or not at all."""
+"""Output that appears whole or not at all, and telling whether files have changed."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,3 +16,11 @@ def drafting(target: Path) -> Iterator[Path]:
         draft = Path(folder, target.name)
         yield draft
         draft.replace(target)
+
+
+def digest(paths: Iterable[Path]) -> bytes:
+    whole = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            whole.update(hashlib.file_digest(file, "sha256").digest())
+    return whole.digest()

@@ -16,7 +16,7 @@ from spacy.util import load_config
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
-from spacy_zh_attn_ner.cli.project.fit import _as_options
+from spacy_zh_attn_ner.cli.training import _as_options
 
 ROWS = "张 B-PER\n三 I-PER\n来 O\n".encode()
 

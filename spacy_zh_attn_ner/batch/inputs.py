@@ -7,6 +7,7 @@ from pathlib import Path
 
 from spacy_zh_attn_ner.batch.fields import Row
 from spacy_zh_attn_ner.batch.tables import read_table
+from spacy_zh_attn_ner.batch.tally import Tally
 from spacy_zh_attn_ner.corpus.json_rows import UnusableRow, parse_object, read_objects
 from spacy_zh_attn_ner.corpus.record import Place
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
@@ -20,6 +21,21 @@ SUFFIXES = {".txt": None, ".jsonl": "jsonl", ".json": "jsonl", ".csv": "csv", ".
 # How `repr` shows a byte that could not be decoded.
 _UNDECODED = re.compile(r"(?<!\\)\\udc[89a-f]")
 _DAMAGED = "damaged, or in another encoding (name it with --encoding)"
+
+
+def read_rows(
+    tally: Tally,
+    report: Report,
+    max_length: int,
+    format: str | None = None,
+    encoding: str | None = None,
+) -> Iterator[Row]:
+    """The usable rows of the tally's file, folder or pipe."""
+    for path in list_files(tally.source):
+        source, is_in_folder = Source(path, encoding), path != tally.source
+        rows = read_file(source, format, tally.fields.text, report, is_in_folder)
+        yield from tally.usable(rows, max_length)
+    tally.finish()
 
 
 def list_files(path: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:

@@ -21,7 +21,7 @@ from spacy_zh_attn_ner.batch.journal import Journal, to_line
 from spacy_zh_attn_ner.batch.loading import Recipe
 from spacy_zh_attn_ner.batch.tally import Tally
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.corpus.source import PIPE, Source
+from spacy_zh_attn_ner.corpus.source import PIPE
 from spacy_zh_attn_ner.files import drafting
 
 _WATCHDOG = "zh_attn_ner_watchdog"
@@ -45,15 +45,17 @@ class Job:
         format, report = self._check_formats(), Report()
         tally = Tally(self.source, self.fields, outputs.SOHU_ID if format == "sohu" else None)
         nlp = self.recipe.load()
-        rows = self._rows(tally, report, nlp.max_length)
+        rows = inputs.read_rows(tally, report, nlp.max_length, self.input_format, self.encoding)
         if self.target == PIPE:
             sys.stdout.buffer.writelines(to_line(done) for _, done in self._annotate(nlp, rows))
             return "\n".join([*report.reading(), tally.summary()])
-        journal = Journal(self.target, self.recipe.fingerprint(nlp) + repr(self.fields).encode())
+        settings = self.recipe.fingerprint(nlp) + repr(self.fields).encode()
+        journal = Journal(self.target.with_name(f".{self.target.name}.partial"), settings)
         with journal.held():
             journal.extend(self._annotate(nlp, journal.skip_done(rows)))
             with drafting(self.target) as draft:
                 outputs.WRITERS[format](journal, self.fields, draft)
+            journal.path.unlink()
         return "\n".join([*report.reading(), tally.summary(journal.resumed)])
 
     def check_paths(self) -> None:
@@ -76,13 +78,6 @@ class Job:
         if self.input_format not in (None, *inputs.FORMATS):
             raise CorpusError(f"--input-format must be one of {', '.join(inputs.FORMATS)}.")
         return format
-
-    def _rows(self, tally: Tally, report: Report, max_length: int) -> Iterator[Row]:
-        for path in inputs.list_files(self.source):
-            source, field = Source(path, self.encoding), self.fields.text
-            rows = inputs.read_file(source, self.input_format, field, report, path != self.source)
-            yield from tally.usable(rows, max_length)
-        tally.finish()
 
     def _annotate(self, nlp: Language, rows: Iterator[Row]) -> Iterator[tuple[Row, Row]]:
         if (n_process := self.n_process or 1) > 1:

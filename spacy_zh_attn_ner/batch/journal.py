@@ -20,14 +20,14 @@ LOCK_SECONDS = 3
 
 
 class Journal:
-    def __init__(self, target: Path, settings: bytes) -> None:
-        self.path = target.with_name(f".{target.name}.partial")
+    def __init__(self, path: Path, settings: bytes) -> None:
+        self.path = path
         self.resumed = 0
         self._settings = hashlib.blake2b(settings, digest_size=8)
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Keeps other runs out. After an error, the journal stays if it holds anything."""
+        """Keeps other runs out. The journal stays afterwards, if it holds anything."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         lock_path = self.path.with_suffix(".lock")
         try:
@@ -39,7 +39,6 @@ class Journal:
         try:
             with lock:
                 yield
-                self.path.unlink()
         finally:
             lock_path.unlink(missing_ok=True)
             if self.path.exists() and not self.path.stat().st_size:

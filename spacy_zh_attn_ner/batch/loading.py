@@ -1,6 +1,5 @@
 """A pipeline as a job wants it: with its threshold and the user's dictionary."""
 
-import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from spacy.language import Language
 from spacy_zh_attn_ner.batch.dictionary import add_dictionary, read_dictionary
 from spacy_zh_attn_ner.component import Recognizer
 from spacy_zh_attn_ner.errors import SetupError
+from spacy_zh_attn_ner.files import digest
 
 
 class Recipe(NamedTuple):
@@ -23,8 +23,7 @@ class Recipe(NamedTuple):
             nlp = spacy.load(self.model)
         except (OSError, ValueError) as error:
             raise SetupError(f"Cannot load '{self.model}': {error}") from None
-        recognizers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Recognizer)]
-        if not recognizers:
+        if not (recognizers := recognizers_of(nlp)):
             raise SetupError(f"'{self.model}' has no zh_attn_ner component.")
         for pipe in recognizers if self.threshold is not None else ():
             pipe.threshold = self.threshold or 0.0
@@ -39,8 +38,8 @@ class Recipe(NamedTuple):
     def fingerprint(self, nlp: Language) -> bytes:
         """Changes when the answers may."""
         files = [*sorted(nlp.path.rglob("*") if nlp.path else ()), *filter(None, [self.dictionary])]
-        digests = []
-        for path in filter(Path.is_file, files):
-            with path.open("rb") as file:
-                digests.append(hashlib.file_digest(file, "sha256").digest())
-        return b"".join(digests) + repr(self.threshold).encode()
+        return digest(filter(Path.is_file, files)) + repr(self.threshold).encode()
+
+
+def recognizers_of(nlp: Language) -> list[Recognizer]:
+    return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Recognizer)]

@@ -9,11 +9,10 @@ from typer import Argument, Option
 
 from spacy_zh_attn_ner.analysis.comparison import Case
 from spacy_zh_attn_ner.analysis.page import render
-from spacy_zh_attn_ner.batch.loading import Recipe
+from spacy_zh_attn_ner.batch.loading import Recipe, recognizers_of
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import fail, reporting
 from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores
-from spacy_zh_attn_ner.component import Recognizer
 from spacy_zh_attn_ner.errors import SetupError
 from spacy_zh_attn_ner.files import drafting
 from spacy_zh_attn_ner.gold import read_gold
@@ -35,7 +34,7 @@ def report(
     given = read_examples(nlp, data)
     docs = nlp.pipe(example.predicted for example in given)
     examples = [Example(doc, example.reference) for doc, example in zip(docs, given, strict=True)]
-    *_, recognizer = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, Recognizer))
+    *_, recognizer = recognizers_of(nlp)
     require_scores(scores := recognizer.score(examples), data)
     cases = [Case.of(example.predicted, read_gold(example)) for example in examples]
     seen, beside = None, data.parent / "train.spacy"

@@ -3,6 +3,7 @@
 import typer
 
 from spacy_zh_attn_ner.cli.project.convert import convert
+from spacy_zh_attn_ner.cli.project.distill import distill
 from spacy_zh_attn_ner.cli.project.evaluate import evaluate
 from spacy_zh_attn_ner.cli.project.fetch import fetch
 from spacy_zh_attn_ner.cli.project.fit import fit
@@ -13,6 +14,7 @@ app = typer.Typer(no_args_is_help=True, help="The steps behind `spacy project ru
 app.command()(fetch)
 app.command()(convert)
 app.command(context_settings={"ignore_unknown_options": True})(fit)
+app.command(context_settings={"ignore_unknown_options": True})(distill)
 app.command()(evaluate)
 app.command()(show)
 app.command()(package)

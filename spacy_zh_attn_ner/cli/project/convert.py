@@ -12,7 +12,7 @@ from spacy_zh_attn_ner.cli.project.table import (
     SPLITS,
     CorpusEntry,
     Mix,
-    converted_path,
+    converted_folder,
     look_up,
     look_up_part,
 )
@@ -37,8 +37,8 @@ def convert(corpus: str, format: str = "auto") -> None:
         entry, folder = look_up(corpus, format), Path("assets", corpus)
         splits = _read_mix(entry) if isinstance(entry, Mix) else read_splits(entry, folder)
         for split, records in splits.items():
-            write(records, converted_path(corpus, split))
-            typer.echo(f"Wrote {converted_path(corpus, split)}: {_size(records)}")
+            write(records, target := converted_folder(corpus) / f"{split}.spacy")
+            typer.echo(f"Wrote {target}: {_size(records)}")
         _report_shared(splits)
 
 

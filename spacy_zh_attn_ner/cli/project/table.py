@@ -79,8 +79,10 @@ def look_up(corpus: str, format: str = "auto") -> CorpusEntry | Mix:
         fail(f"The corpus '{corpus}' in project.yml has a wrong or missing key: {error}.")
 
 
-def vectors_of(corpus: str) -> str | None:
-    return srsly.read_yaml("project.yml")["corpora"].get(corpus, {}).get("vectors")
+def vectors_of(corpus: str, asked: str) -> str | None:
+    """None leaves the choice to the config."""
+    entry = srsly.read_yaml("project.yml")["corpora"].get(corpus, {})
+    return entry.get("vectors") if asked == "auto" else asked
 
 
 def look_up_part(part: Part) -> CorpusEntry:
@@ -102,5 +104,5 @@ def _asset(fields: dict[str, Any]) -> Asset:
     return Asset(Path(fields["dest"]), fields["url"], check["checksum"], check.get("folder"))
 
 
-def converted_path(corpus: str, split: str) -> Path:
-    return Path("corpus", corpus, f"{split}.spacy")
+def converted_folder(corpus: str) -> Path:
+    return Path("corpus", corpus)

@@ -1,0 +1,38 @@
+"""`distill CORPUS RAW OUT`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from spacy_zh_attn_ner.batch.fields import Fields
+from spacy_zh_attn_ner.cli.device import use_device
+from spacy_zh_attn_ner.cli.errors import reporting
+from spacy_zh_attn_ner.cli.new import TEMPLATE
+from spacy_zh_attn_ner.cli.training import Overrides, settings_of
+from spacy_zh_attn_ner.corpus import CorpusError
+from spacy_zh_attn_ner.distilling.course import Course
+from spacy_zh_attn_ner.errors import SetupError
+
+_TEACHER = "A config, which is trained first, or a trained model. [default: the bert config]"
+
+
+def distill(
+    corpus: Annotated[Path, Argument(help="The folder of train.spacy, dev.spacy and test.spacy.")],
+    raw: Annotated[Path, Argument(help="Unlabelled text, one a line, or JSONL or CSV.")],
+    output: Annotated[Path, Argument(metavar="OUT", help="The folder that gets model-best.")],
+    overrides: Overrides = None,
+    teacher: Annotated[str | None, Option(help=_TEACHER)] = None,
+    config: Annotated[Path | None, Option(help="The student's. [default: default]")] = None,
+    text_field: Annotated[str, Option(help="The field or column that holds the text.")] = "text",
+    vectors: Annotated[str | None, Option(help="The student's word vectors, or none.")] = None,
+    seed: int = 0,
+    gpu_id: Annotated[int, Option(help="-1 is the CPU.")] = -1,
+) -> None:
+    """Teach a fast model what BERT finds in your raw text. Run it again to resume after a kill."""
+    use_device(gpu_id)
+    teacher = teacher or str(TEMPLATE / "configs/bert.cfg")
+    student = config or TEMPLATE / "configs/default.cfg"
+    settings = settings_of(corpus, vectors, seed, overrides)
+    with reporting(CorpusError, SetupError, OSError):
+        Course(teacher, student, settings, output, gpu_id).run(raw, Fields(text_field))

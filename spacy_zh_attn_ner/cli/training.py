@@ -1,0 +1,27 @@
+"""What `distill` and the workflow's `fit` step share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from spacy.cli._util import parse_config_overrides
+
+Overrides = Annotated[list[str] | None, typer.Argument(help="Of the config, as in a.b=1 c.d=2")]
+
+
+def settings_of(
+    corpus: Path, vectors: str | None, seed: int, overrides: list[str] | None
+) -> dict[str, Any]:
+    """For `spacy train`. corpus: the folder of train.spacy and dev.spacy"""
+    settings: dict[str, Any] = {f"paths.{s}": str(corpus / f"{s}.spacy") for s in ("train", "dev")}
+    settings |= {"system.seed": seed} | ({"paths.vectors": vectors} if vectors else {})
+    return settings | parse_config_overrides(_as_options(overrides or []))
+
+
+def _as_options(words: list[str]) -> list[str]:
+    """Overrides as `spacy train` takes them. `spacy project run` refuses or strips their dashes."""
+    options: list[str] = []
+    for word in words:
+        is_name = len(options) % 2 == 0
+        options += f"--{word.removeprefix('--')}".split("=", 1) if is_name else [word]
+    return options

@@ -1,0 +1,68 @@
+"""The teacher's opinion of each raw text, as a corpus that a student can train on."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.training.batchers import minibatch_by_words
+from tqdm import tqdm
+
+from spacy_zh_attn_ner.attributes import CORPUS_FORMAT, CORPUS_FORMAT_KEY, SOFT_KEY, store
+from spacy_zh_attn_ner.batch.fields import Row
+from spacy_zh_attn_ner.batch.journal import Journal
+from spacy_zh_attn_ner.batch.loading import recognizers_of
+from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
+from spacy_zh_attn_ner.corpus.writing import to_tokens
+from spacy_zh_attn_ner.decoding import Decoder
+from spacy_zh_attn_ner.files import drafting
+from spacy_zh_attn_ner.near_misses import likely_mentions
+from spacy_zh_attn_ner.sentiment import judge, likeliest
+from spacy_zh_attn_ner.tokenizer import CharTokenizer
+
+# Characters in one pass of the teacher, and so the most that a kill can cost.
+BATCH_SIZE = 16_000
+# Spans that are likelier than this cannot overlap. They are the text's entities.
+SURE = 0.5
+
+
+def label(teacher: Language, texts: Sequence[str], journal: Journal, target: Path) -> None:
+    """The journal stays, so that another student, or more text, costs no second labelling."""
+    with journal.held():
+        pending = [row["text"] for row in journal.skip_done({"text": text} for text in texts)]
+        total = sum(map(len, texts))
+        done = total - sum(map(len, pending))
+        with tqdm(
+            desc="Labelling", total=total, initial=done, unit=" characters", unit_scale=True
+        ) as bar:
+            for batch in minibatch_by_words(pending, BATCH_SIZE):
+                journal.extend(_opinions(teacher, batch))
+                bar.update(sum(map(len, batch)))
+        with drafting(target) as draft:
+            write_docbin((_as_doc(**json.loads(line)) for line in journal), draft)
+
+
+def _opinions(teacher: Language, texts: Sequence[str]) -> Iterator[tuple[Row, Row]]:
+    pipe = recognizers_of(teacher)[-1]
+    docs = list(pipe.upstream(map(CharTokenizer(teacher.vocab), texts)))
+    scores = pipe.predict(docs)
+    chain = Decoder(docs, scores, keep_presets=False).chain
+    likely = likely_mentions(chain, scores.batch.stream, pipe.codec)
+    verdicts = judge(scores, pipe.codec, [{each.offsets for each in own} for own in likely])
+    for text, own, judged in zip(texts, likely, verdicts, strict=True):
+        spans = [
+            [*m.offsets, m.label, m.confidence, likeliest(judged[m.offsets]) if judged else None]
+            for m in own
+        ]
+        yield {"text": text}, {"text": text, "spans": spans}
+
+
+def _as_doc(text: str, spans: list[list[Any]]) -> Tokens:
+    data: dict[Any, Any] = {CORPUS_FORMAT_KEY: CORPUS_FORMAT, SOFT_KEY: [s[:4] for s in spans]}
+    entities = []
+    for start, end, name, chance, sentiment in spans:
+        if chance > SURE:
+            entities.append((start, end, name))
+            store(data, start, end, name, sentiment=sentiment)
+    return to_tokens(text, entities, data)

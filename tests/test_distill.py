@@ -1,0 +1,141 @@
+"""`distill`, with the sample's model or a tiny encoder as the teacher."""
+
+import json
+
+import pytest
+import spacy
+import torch
+from helpers import copy_project, examples_of, fresh_nlp, judged_spans, teach, write_corpus
+from spacy.tokens import DocBin
+from typer.testing import CliRunner
+
+from spacy_zh_attn_ner.__main__ import app
+from spacy_zh_attn_ner.attributes import SOFT_KEY
+from spacy_zh_attn_ner.distilling import labelling, raw
+from spacy_zh_attn_ner.distilling.exclusion import HeldTexts
+
+RAW = ["王建军昨天去了南京。", "华为很好，苹果太差。", "今天没有什么事"]
+BRIEFLY = ["training.max_steps=2", "--vectors", "none"]
+
+
+def run(*args):
+    return CliRunner().invoke(app, list(map(str, args)))
+
+
+def read_docs(path):
+    return list(DocBin().from_disk(path).get_docs(spacy.blank("zh").vocab))
+
+
+@pytest.fixture
+def distill(project, model_path, tmp_path):
+    """Runs the command on some lines, with a few texts of the sample as every split."""
+    docs = read_docs(project[0] / "corpus/sample/train.spacy")
+    for split, part in {"train": docs[:20], "dev": docs[20:22], "test": docs[22:24]}.items():
+        DocBin(docs=part, store_user_data=True).to_disk(tmp_path / f"{split}.spacy")
+
+    def call(lines, encoding="utf-8"):
+        (tmp_path / "raw.txt").write_text("\n".join(lines), encoding)
+        paths = tmp_path, tmp_path / "raw.txt", tmp_path / "out"
+        return run("distill", *paths, "--teacher", model_path, *BRIEFLY)
+
+    call.texts = [doc.text for doc in docs]
+    return call
+
+
+def test_the_student_reads_what_the_teacher_found_and_nothing_held_out(distill, nlp, tmp_path):
+    train, dev, test = (distill.texts[index] for index in (0, 20, 22))
+    result = distill([*RAW, RAW[0], "", train, f"1234,1,{dev}", test], "gb18030")
+    assert result.exit_code == 0, result.output
+    assert "2 that overlap dev or test, 2 that are blank, repeated or in train" in result.output
+    labelled = read_docs(tmp_path / "out/corpus/labelled.spacy")
+    assert [doc.text for doc in labelled] == RAW
+    for doc, expected in zip(labelled, nlp.pipe(RAW), strict=True):
+        assert judged_spans(doc) == judged_spans(expected)
+        chances = {tuple(span[:3]): span[3] for span in doc.user_data[SOFT_KEY]}
+        for ent in expected.ents:
+            chance = chances[ent.start_char, ent.end_char, ent.label_]
+            assert chance == pytest.approx(ent._.confidence, abs=1e-4)
+    assert labelled[1].ents[0]._.sentiment == "positive"
+    student = spacy.load(tmp_path / "out/model-best").get_pipe("zh_attn_ner")
+    assert set(student.sentiments) == set(nlp.get_pipe("zh_attn_ner").sentiments)
+
+
+def test_labelling_goes_on_where_it_was_stopped(distill, monkeypatch, tmp_path):
+    asked, opinions = [], labelling._opinions
+
+    def stop_once(teacher, texts):
+        asked.extend(texts)
+        if len(asked) == 2:
+            raise KeyboardInterrupt
+        return opinions(teacher, texts)
+
+    monkeypatch.setattr(labelling, "_opinions", stop_once)
+    monkeypatch.setattr(labelling, "BATCH_SIZE", 1)
+    assert distill(RAW).exit_code != 0
+    assert not (tmp_path / "out/corpus/labelled.spacy").exists()
+    assert distill(RAW).exit_code == 0
+    assert asked == [*RAW[:2], *RAW[1:]]
+    assert [doc.text for doc in read_docs(tmp_path / "out/corpus/labelled.spacy")] == RAW
+
+
+def test_bad_input_is_refused_before_anything_is_written(distill, monkeypatch, tmp_path):
+    assert "no text to learn from" in distill([distill.texts[20]]).output
+    write_corpus(tmp_path / "train.spacy")
+    assert "are not the corpus's" in distill(RAW).output
+    monkeypatch.setattr(raw, "MAX_CHARACTERS", 15)
+    assert "over 15 characters" in distill(RAW).output
+    (tmp_path / "dev.spacy").unlink()
+    assert "There is no" in distill(RAW).output
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_workflow_trains_bert_once_and_leaves_a_model_without_it(
+    tiny_encoder, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(copy_project(tmp_path))
+    (tmp_path / "corpus/tiny").mkdir(parents=True)
+    for split in ("train", "dev", "test"):
+        write_corpus(tmp_path / f"corpus/tiny/{split}.spacy")
+    (tmp_path / "raw.txt").write_text("\n".join(RAW), "utf-8")
+    command = ["project", "distill", "tiny", "default", "tiny-default", *BRIEFLY]
+    assert "--vars.raw" in run(*command).output
+    command += ["--raw", "raw.txt", f"paths.encoder={tiny_encoder}"]
+    assert (first := run(*command)).exit_code == 0, first.output
+    assert "was trained on this data" not in first.output
+    hidden = "components.zh_attn_ner.model.encoder.hidden=8"
+    assert "was trained on this data" in run(*command, hidden).output
+    student = spacy.load("training/tiny-distilled/model-best")
+    assert student.pipe_names == ["zh_attn_ner"] and "encoder" not in student.config["paths"]
+    assert student.config["components"]["zh_attn_ner"]["model"]["encoder"]["hidden"] == 8
+    assert "ents_f" in json.loads((tmp_path / "metrics/tiny-distilled.json").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("text", "is_held"),
+    [
+        ("我们明天一起去北京看长城", True),
+        ("转发：好。我們明天 一起去北京看長城!!", True),
+        ("他说清华大学的研究人员在昨天发布了一份新的报告吧", True),
+        ("谢谢", True),
+        ("谢谢。再见", False),
+        ("我们明天一起去上海", False),
+    ],
+)
+def test_a_held_text_is_known_however_it_is_cut_or_dressed(text, is_held):
+    held = ["我们明天一起去北京看长城。清华大学的研究人员在昨天发布了一份新的报告", "谢谢！"]
+    assert (text in HeldTexts(held)) == is_held
+
+
+def test_a_student_learns_its_teachers_doubts():
+    nlp = fresh_nlp()
+    nlp.get_pipe("zh_attn_ner").swap_rate = 0.0
+    (example,) = examples_of(nlp, [("李雷去上海", [(0, 2, "PER"), (3, 5, "LOC")])])
+    example.reference.user_data[SOFT_KEY] = [
+        [0, 2, "PER", 0.7],
+        [0, 3, "PER", 0.2],
+        [3, 5, "LOC", 1],
+    ]
+    torch.manual_seed(0)
+    person, place = teach(nlp, [example] * 8, steps=60)("李雷去上海").ents
+    assert (person.text, person._.confidence) == ("李雷", pytest.approx(0.7, abs=0.07))
+    assert place._.confidence > 0.95
