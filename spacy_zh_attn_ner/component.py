@@ -21,6 +21,7 @@ from spacy_zh_attn_ner.core.ranking import Ranker
 from spacy_zh_attn_ner.core.salience import MAX_CANDIDATES
 from spacy_zh_attn_ner.errors import require_range
 from spacy_zh_attn_ner.gold import Gold, read_gold
+from spacy_zh_attn_ner.groups import batched
 from spacy_zh_attn_ner.near_misses import likely_mentions
 from spacy_zh_attn_ner.nn.crf import Chain
 from spacy_zh_attn_ner.scores import Gradients, Scores
@@ -94,7 +95,7 @@ class Recognizer(TrainablePipe):
     # Prediction
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for group in _groups(stream, batch_size):
+        for group in batched(stream, len, batch_size, GROUP_SIZE):
             yield from super().pipe(group, batch_size=len(group))
 
     def predict(self, docs: Iterable[Doc]) -> Scores:
@@ -113,7 +114,7 @@ class Recognizer(TrainablePipe):
     ) -> list[dict[Offsets, str]]:
         """The sentiment of spans that need not be entities."""
         verdicts: list[sentiment.Verdicts] = []
-        for group in _groups(self.upstream(docs), len(docs)):
+        for group in batched(self.upstream(docs), len, len(docs), GROUP_SIZE):
             wanted = spans[len(verdicts) : len(verdicts) + len(group)]
             verdicts += sentiment.judge(self.predict(group), self.codec, wanted)
         return [{span: sentiment.likeliest(v) for span, v in own.items()} for own in verdicts]
@@ -185,7 +186,7 @@ class Recognizer(TrainablePipe):
         """A sourced or streamed model meets new labels and characters only in `update`."""
         shim_of(self.model).featurizer.learn_chars(gold.text for gold in golds)
         self.codec.learn(
-            sorted({entity[2] for gold in golds for entity in (*gold.entities, *gold.soft)}),
+            sorted({label for gold in golds for label in gold.labels}),
             sorted({name for gold in golds for name in gold.sentiments.values()}),
         )
         self._grow()
@@ -220,19 +221,6 @@ class Recognizer(TrainablePipe):
         storage.from_files(self.codec, self.ranker, shim_of(self.model), read, exclude, self.name)
         self._grow()
         return self
-
-
-def _groups(docs: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:
-    group: list[Doc] = []
-    tokens = 0
-    for doc in docs:
-        group.append(doc)
-        tokens += len(doc)
-        if len(group) >= batch_size or tokens >= GROUP_SIZE:
-            yield group
-            group, tokens = [], 0
-    if group:
-        yield group
 
 
 def _is_none(setting: str | None) -> bool:

@@ -35,6 +35,10 @@ class Gold(NamedTuple):
     #: What a teacher found at all likely. These are then taught in the place of `entities`.
     soft: Sequence[SoftEntity] = ()
 
+    @property
+    def labels(self) -> set[str]:
+        return {entity[2] for entity in self.entities} | {entity[2] for entity in self.soft}
+
     def moved(self, text: str, move: Callable[[int, int], Offsets | None]) -> "Gold":
         """The same annotation on an edited text. `move` gives None for what is gone."""
         return Gold(

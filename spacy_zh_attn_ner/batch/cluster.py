@@ -125,7 +125,7 @@ class _Annotator:
         (schema, chunk), fields = given, self.job.fields
         tally = Tally(self.job.source, fields, is_part=True)
         rows = list(tally.usable(chunk, self.nlp.max_length))
-        done = list(map(fields.annotated, rows, self.nlp.pipe(map(fields.text_of, rows))))
+        done = fields.annotate(self.nlp, rows)
         try:
             is_parquet = self.job.format == "parquet" and done
             part = parquet.to_part(done, schema) if is_parquet else b"".join(map(to_line, done))

@@ -1,8 +1,10 @@
 """Rows as plain dicts: which fields the model reads, and what it adds to them."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from spacy_zh_attn_ner.attributes import SPAN_ATTRIBUTES, get_core, get_value
@@ -31,7 +33,10 @@ class Fields(NamedTuple):
         """What the model reads."""
         return LONE_SURROGATE.sub("\ufffd", "".join(self.parts_of(row)))
 
-    def annotated(self, row: Row, doc: Doc) -> Row:
+    def annotate(self, nlp: Language, rows: Sequence[Row]) -> list[Row]:
+        return list(map(self._annotated, rows, nlp.pipe(map(self.text_of, rows))))
+
+    def _annotated(self, row: Row, doc: Doc) -> Row:
         """The row, with offsets that index its own fields."""
         shift, text = len(self.parts_of(row)[0]), self.text_of(row)
         ents = [_as_dict(ent, text) for ent in doc.ents]

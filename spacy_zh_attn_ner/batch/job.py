@@ -1,30 +1,21 @@
 """One run of `annotate`, from the input files to the output."""
 
-import multiprocessing
-import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from itertools import tee
-from multiprocessing.process import BaseProcess
 from pathlib import Path
-from threading import Thread
 
 from spacy.language import Language
-from spacy.tokens import Doc
 from tqdm import tqdm
 
-from spacy_zh_attn_ner.batch import inputs, outputs
+from spacy_zh_attn_ner.batch import inputs, outputs, workers
 from spacy_zh_attn_ner.batch.fields import Fields, Row
-from spacy_zh_attn_ner.batch.journal import Journal, to_line
+from spacy_zh_attn_ner.batch.journal import Done, Journal
 from spacy_zh_attn_ner.batch.loading import Recipe
 from spacy_zh_attn_ner.batch.tally import Tally
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
 from spacy_zh_attn_ner.corpus.source import PIPE
 from spacy_zh_attn_ner.files import drafting
-
-_WATCHDOG = "zh_attn_ner_watchdog"
 
 
 @dataclass
@@ -47,7 +38,7 @@ class Job:
         nlp = self.recipe.load()
         rows = inputs.read_rows(tally, report, nlp.max_length, self.input_format, self.encoding)
         if self.target == PIPE:
-            sys.stdout.buffer.writelines(to_line(done) for _, done in self._annotate(nlp, rows))
+            sys.stdout.buffer.writelines(line for _, line in self._annotate(nlp, rows))
             return "\n".join([*report.reading(), tally.summary()])
         settings = self.recipe.fingerprint(nlp) + repr(self.fields).encode()
         journal = Journal(self.target.with_name(f".{self.target.name}.partial"), settings)
@@ -79,27 +70,9 @@ class Job:
             raise CorpusError(f"--input-format must be one of {', '.join(inputs.FORMATS)}.")
         return format
 
-    def _annotate(self, nlp: Language, rows: Iterator[Row]) -> Iterator[tuple[Row, Row]]:
-        if (n_process := self.n_process or 1) > 1:
-            nlp.add_pipe(_WATCHDOG, first=True)
-        ahead, behind = tee(rows)
-        docs = nlp.pipe(map(self.fields.text_of, ahead), n_process=n_process)
-        for doc, row in zip(tqdm(docs, unit=" texts", disable=None), behind, strict=True):
-            yield row, self.fields.annotated(row, doc)
-
-
-@Language.component(_WATCHDOG)
-def _exit_with_parent(doc: Doc) -> Doc:
-    """spaCy's workers would wait for ever once their parent is killed."""
-    _start_watching()
-    return doc
-
-
-@cache
-def _start_watching() -> None:
-    def wait(parent: BaseProcess) -> None:
-        parent.join()
-        os._exit(1)
-
-    if parent := multiprocessing.parent_process():
-        Thread(target=wait, args=[parent], daemon=True).start()
+    def _annotate(self, nlp: Language, rows: Iterator[Row]) -> Done:
+        if self.n_process and self.n_process > 1:
+            done = workers.annotate_in_pool(self.recipe, self.fields, rows, self.n_process)
+        else:
+            done = workers.annotate_here(nlp, self.fields, rows)
+        return iter(tqdm(done, unit=" texts", disable=None))

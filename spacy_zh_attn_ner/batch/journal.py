@@ -18,6 +18,9 @@ from spacy_zh_attn_ner.corpus.report import CorpusError
 # Long enough for the workers of a run that was killed to go.
 LOCK_SECONDS = 3
 
+#: Each input row, with its line of output.
+Done = Iterator[tuple[Row, bytes]]
+
 
 class Journal:
     def __init__(self, path: Path, settings: bytes) -> None:
@@ -59,11 +62,9 @@ class Journal:
             file.truncate(kept)
         return chain(pending, rows)
 
-    def extend(self, done: Iterator[tuple[Row, Row]]) -> None:
-        """Takes each input row with its annotated form."""
+    def extend(self, done: Done) -> None:
         with self.path.open("ab") as file:
-            for row, annotated in done:
-                file.write(self._checksum(row) + to_line(annotated))
+            file.writelines(self._checksum(row) + line for row, line in done)
 
     def __iter__(self) -> Iterator[bytes]:
         with self.path.open("rb") as file:

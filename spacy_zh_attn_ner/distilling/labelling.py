@@ -1,22 +1,21 @@
 """The teacher's opinion of each raw text, as a corpus that a student can train on."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.training.batchers import minibatch_by_words
 from tqdm import tqdm
 
 from spacy_zh_attn_ner.attributes import CORPUS_FORMAT, CORPUS_FORMAT_KEY, SOFT_KEY, store
-from spacy_zh_attn_ner.batch.fields import Row
-from spacy_zh_attn_ner.batch.journal import Journal
+from spacy_zh_attn_ner.batch.journal import Done, Journal, to_line
 from spacy_zh_attn_ner.batch.loading import recognizers_of
 from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
 from spacy_zh_attn_ner.corpus.writing import to_tokens
 from spacy_zh_attn_ner.decoding import Decoder
 from spacy_zh_attn_ner.files import drafting
+from spacy_zh_attn_ner.groups import batched
 from spacy_zh_attn_ner.near_misses import likely_mentions
 from spacy_zh_attn_ner.sentiment import judge, likeliest
 from spacy_zh_attn_ner.tokenizer import CharTokenizer
@@ -36,14 +35,14 @@ def label(teacher: Language, texts: Sequence[str], journal: Journal, target: Pat
         with tqdm(
             desc="Labelling", total=total, initial=done, unit=" characters", unit_scale=True
         ) as bar:
-            for batch in minibatch_by_words(pending, BATCH_SIZE):
+            for batch in batched(pending, len, BATCH_SIZE, BATCH_SIZE):
                 journal.extend(_opinions(teacher, batch))
                 bar.update(sum(map(len, batch)))
         with drafting(target) as draft:
             write_docbin((_as_doc(**json.loads(line)) for line in journal), draft)
 
 
-def _opinions(teacher: Language, texts: Sequence[str]) -> Iterator[tuple[Row, Row]]:
+def _opinions(teacher: Language, texts: Sequence[str]) -> Done:
     pipe = recognizers_of(teacher)[-1]
     docs = list(pipe.upstream(map(CharTokenizer(teacher.vocab), texts)))
     scores = pipe.predict(docs)
@@ -55,7 +54,7 @@ def _opinions(teacher: Language, texts: Sequence[str]) -> Iterator[tuple[Row, Ro
             [*m.offsets, m.label, m.confidence, likeliest(judged[m.offsets]) if judged else None]
             for m in own
         ]
-        yield {"text": text}, {"text": text, "spans": spans}
+        yield {"text": text}, to_line({"text": text, "spans": spans})
 
 
 def _as_doc(text: str, spans: list[list[Any]]) -> Tokens:
