@@ -30,7 +30,7 @@ class LazyShim(PyTorchShim):
     @property
     def device(self) -> torch.device:
         """thinc's own lists every parameter, on every call."""
-        return next(self._model.parameters()).device
+        raise NotImplementedError
 
     def adopt(self, module: nn.Module) -> None:
         # It rests in eval mode, so no thread can switch dropout on under another.

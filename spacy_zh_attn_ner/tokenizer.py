@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from enum import IntEnum
+from itertools import filterfalse
 
 from spacy.attrs import ORTH, SPACY
 from spacy.language import Language
@@ -43,8 +44,9 @@ def texts_of(docs: Iterable[Doc]) -> list[str]:
     texts = []
     for doc in docs:
         orths, spaces = doc.to_array([ORTH, SPACY]).T
-        ids, strings = orths.tolist(), doc.vocab.strings
-        spellings.update({orth: strings[orth] for orth in set(ids).difference(spellings)})
+        ids = orths.tolist()
+        for orth in filterfalse(spellings.__contains__, ids):
+            spellings[orth] = doc.vocab.strings[orth]
         words = list(map(spellings.__getitem__, ids))
         for index in spaces.nonzero()[0].tolist():
             words[index] += " "

@@ -72,6 +72,10 @@ class TaggerShim(LazyShim):
     def network(self) -> Network:
         return cast(Network, self._model)
 
+    @property
+    def device(self) -> torch.device:
+        return self.network.emit.weight.device
+
     def rate_of(self, name: str) -> float:
         rates = {"transitions": self.blueprint.transition_rate, "head": HEAD_RATE}
         return rates.get(name.partition(".")[0], 1.0)

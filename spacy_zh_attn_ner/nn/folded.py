@@ -15,12 +15,10 @@ from spacy_zh_attn_ner.arrays import Ints, Mask
 from spacy_zh_attn_ner.nn.compiling import compiled
 from spacy_zh_attn_ner.nn.embed import Term
 from spacy_zh_attn_ner.nn.layers import Parts
+from spacy_zh_attn_ner.nn.products import STATE_SCALE, Weights, multiply, quantize
 from spacy_zh_attn_ner.nn.recurrent import BiLSTM
 
 Array = NDArray[np.float32]
-
-# Two windows and this many weights at a time fill AVX2's sixteen registers.
-BLOCK = 6
 
 
 class FoldedBiLSTM:
@@ -41,8 +39,7 @@ class FoldedBiLSTM:
         )
         self.bias = torch.cat([way["bias_ih_l0"] + way["bias_hh_l0"] for way in ways])
         self.hidden = lstm.width // 2
-        recurrent = torch.stack([way["weight_hh_l0"].T for way in ways])
-        self.recurrent = nn.functional.pad(recurrent, (0, 0, 0, -self.hidden % BLOCK)).numpy()
+        self.recurrent = [quantize(way["weight_hh_l0"].numpy(force=True)) for way in ways]
         #: Where each term's rows start in the tables, which take no memory until they are written.
         self.starts = np.cumsum([0, *(len(term.table) for term in terms)])
         self.gates = torch.empty(self.starts[-1], len(self.bias))
@@ -67,7 +64,9 @@ class FoldedBiLSTM:
 
     def read(self, rows: Ints, positions: Ints, mask: Mask) -> Tensor:
         h = np.zeros((*mask.shape, 2 * self.hidden), np.float32)
-        _run(self.gates.numpy(), rows, positions[:, 0].copy(), mask.sum(axis=1), self.recurrent, h)
+        starts, lengths = positions[:, 0].copy(), mask.sum(axis=1)
+        for way, weights in enumerate(self.recurrent):
+            _run(self.gates.numpy(), rows, starts, lengths, weights, way, h)
         return torch.from_numpy(h)
 
     def read_other(self, rows: Ints, positions: Ints) -> Tensor:
@@ -77,47 +76,35 @@ class FoldedBiLSTM:
 
 @compiled
 def _run(
-    table: Array, rows: Ints, starts: Ints, lengths: Ints, recurrent: Array, out: Array
+    table: Array, rows: Ints, starts: Ints, lengths: Ints, weights: Weights, way: int, out: Array
 ) -> None:
-    """recurrent: (direction, hidden, gates). out: (window, length, 2 × hidden)"""
-    n_gates = recurrent.shape[2]
-    hidden = n_gates // 4
-    z = np.zeros((2, n_gates), np.float32)
-    for way in range(2):
-        for first in range(0, len(starts), 2):
-            pair = lengths[first : first + 2]
-            h, c = np.zeros((2, recurrent.shape[1]), np.float32), np.zeros((2, hidden), np.float32)
-            for step in range(pair.max()):
-                z[:] = 0
-                _add_products(z[0], z[1], h[0], h[1], recurrent[way])
-                for n in range(len(pair)):
-                    if step < pair[n]:
-                        t = pair[n] - 1 - step if way else step
-                        for row in rows[starts[first + n] + t]:
-                            _add(z[n], table[row, way * n_gates :])
-                        _step(z[n], c[n], h[n])
-                        _add(out[first + n, t, way * hidden : (way + 1) * hidden], h[n])
+    """One direction, two windows at a time. out: (window, length, 2 × hidden)"""
+    hidden = out.shape[2] // 2
+    z, sums = np.empty(4 * hidden, np.float32), np.empty((2, len(weights.scales)), np.int32)
+    c, states = np.empty((2, hidden), np.float32), np.empty((2, hidden + hidden % 2), np.int16)
+    for first in range(0, len(starts), 2):
+        pair = lengths[first : first + 2]
+        c[:], states[:] = 0, 0
+        for step in range(pair.max()):
+            multiply(states, weights.tiles, sums)
+            for n in range(len(pair)):
+                if step < pair[n]:
+                    t = pair[n] - 1 - step if way else step
+                    for j in range(len(z)):
+                        z[j] = np.float32(sums[n, j]) * weights.scales[j]
+                    _add_rows(z, table, rows[starts[first + n] + t], way * len(z))
+                    h = out[first + n, t, way * hidden : (way + 1) * hidden]
+                    _step(z, c[n], h)
+                    for j in range(hidden):
+                        states[n, j] = np.int32(np.rint(h[j] * np.float32(STATE_SCALE)))
 
 
 @compiled
-def _add(total: Array, term: Array) -> None:
-    for j in range(len(total)):
-        total[j] += term[j]
-
-
-@compiled
-def _add_products(y: Array, z: Array, g: Array, h: Array, weights: Array) -> None:
-    """y += g·weights and z += h·weights. Tuples, unlike slices, stay in registers."""
-    for k in range(0, len(weights), BLOCK):
-        a = g[k], g[k + 1], g[k + 2], g[k + 3], g[k + 4], g[k + 5]
-        b = h[k], h[k + 1], h[k + 2], h[k + 3], h[k + 4], h[k + 5]
-        block = weights[k : k + BLOCK]
-        for j in range(len(y)):
-            left, right = y[j], z[j]
-            for i in range(BLOCK):
-                left += a[i] * block[i, j]
-                right += b[i] * block[i, j]
-            y[j], z[j] = left, right
+def _add_rows(total: Array, table: Array, rows: Ints, column: int) -> None:
+    for row in rows:
+        term = table[row, column:]
+        for j in range(len(total)):
+            total[j] += term[j]
 
 
 @compiled

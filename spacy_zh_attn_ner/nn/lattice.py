@@ -76,7 +76,7 @@ def sweep(
     bounds, sources, factors = moves.bounds, moves.sources, np.exp(moves.weights)
     length, n_tags = emissions.shape
     arrived, scales = np.empty(watched.shape), np.empty(length)
-    message, incoming = np.zeros(n_tags), np.empty(n_tags)
+    message, incoming, emitted = np.zeros(n_tags), np.empty(n_tags), np.empty(n_tags)
     for t in range(length):
         top = -np.inf
         for tag in range(n_tags):
@@ -84,17 +84,26 @@ def sweep(
             if allowed[t, tag]:
                 for move in range(bounds[tag], bounds[tag + 1]):
                     total += message[sources[move]] * factors[move]
-            incoming[tag] = total
+            incoming[tag], emitted[tag] = total, emissions[t, tag]
             if total > 0.0:
-                top = max(top, emissions[t, tag])
+                top = max(top, emitted[tag])
         for k in range(watched.shape[1]):
             arrived[t, k] = np.log(incoming[watched[t, k]])
         total = 0.0
         for tag in range(n_tags):
-            message[tag] = 0.0
-            if incoming[tag] > 0.0:
-                message[tag] = max(incoming[tag] * np.exp(emissions[t, tag] - top), FLOOR)
-                total += message[tag]
+            weight = max(incoming[tag] * _exp(min(emitted[tag] - top, 0.0)), FLOOR)
+            message[tag] = weight if incoming[tag] > 0.0 else 0.0
+            total += message[tag]
         message *= 1.0 / total
         scales[t] = top + np.log(total)
     return arrived, scales
+
+
+@compiled
+def _exp(x: float) -> float:
+    """For x ≤ 0: within one part in 10⁹ down to -200, and unlike `np.exp` it vectorises."""
+    x = max(x, -700.0) / 4096
+    y = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
+    for _ in range(12):
+        y *= y
+    return y

@@ -45,6 +45,10 @@ class UpstreamShim(LazyShim):
         super().__init__()
         self.spec = spec
 
+    @property
+    def device(self) -> torch.device:
+        return self._model.project.weight.device
+
     def rate_of(self, name: str) -> float:
         return self.spec.rate if name.startswith("encoder.") else 1.0
 
