@@ -17,10 +17,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from rows import PEER, ROWS, Row
+from rows import DISTILLED, PEER, ROWS, RUNS, Row
 from table import RESULTS, read_results, write_tables
 
-RUNS = Path("training/benchmark")
 KEPT = {
     "ents_f": "f1",
     "ents_named_f": "named",
@@ -44,6 +43,11 @@ def train(row: Row, seed: int, output: Path, options: argparse.Namespace) -> Non
         python("spacy", "init", "config", config, "-l", "zh", "-p", "ner", "-o", "efficiency", "-F")
         paths = [f"--paths.{split}=corpus/{row.corpus}/{split}.spacy" for split in ("train", "dev")]
         command = ["spacy", "train", config, *paths, "--system.seed", seed, "--output", output]
+    elif row.config == DISTILLED:
+        teacher = min(RUNS.glob(f"{row.corpus}-bert-?/model-best"), default="configs/bert.cfg")
+        command = ["spacy_zh_attn_ner", "distill", f"corpus/{row.corpus}", options.raw, output]
+        command += ["--teacher", teacher, "--seed", seed, *row.overrides]
+        command += [] if options.vectors == "auto" else ["--vectors", options.vectors]
     else:
         command = ["spacy_zh_attn_ner", "project", "fit", row.corpus, f"configs/{row.config}.cfg"]
         command += [output, "--seed", seed, "--vectors", options.vectors]
@@ -100,6 +104,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", default=["*"], help="as in 'weibo-default-*'")
     parser.add_argument("--vectors", default="auto", help="as the project's vars.vectors")
     parser.add_argument("--pkuseg", default="spacy_ontonotes", help="a model's name or folder")
+    parser.add_argument("--raw", help="the raw text for a distilled row, which is else skipped")
     parser.add_argument("--gpu-id", type=int, default=-1)
     parser.add_argument("--cap", type=float, default=60, help="minutes after which a run is ended")
     options = parser.parse_args()
@@ -110,7 +115,9 @@ def main() -> None:
             done = [(run["seed"], "gpu" in run) for run in read_results()[row.key]]
             is_done = (seed, options.gpu_id >= 0) in done
             is_wanted = any(fnmatch(f"{row.key}-{seed}", pattern) for pattern in options.only)
-            if is_wanted and not is_done and (options.gpu_id >= 0 or not row.needs_gpu):
+            is_wanted &= options.gpu_id >= 0 or not row.needs_gpu
+            is_wanted &= bool(options.raw) or row.config != DISTILLED
+            if is_wanted and not is_done:
                 line = json.dumps(measure(row, seed, options))
                 with RESULTS.open("a") as results:
                     print(line, file=results)

@@ -1,8 +1,11 @@
 """What `accuracy.py` trains, and the published figure to set beside each result."""
 
+from pathlib import Path
 from typing import NamedTuple
 
+RUNS = Path("training/benchmark")
 PEER = "ner"
+DISTILLED = "distilled"
 MODEL = "components.zh_attn_ner.model"
 CORPORA = {
     "weibo": "Weibo",
@@ -47,6 +50,7 @@ ROWS = [
     Row("weibo", "default", seeds=3),
     Row("weibo", "accurate", seeds=3, published="63.42 (FLAT)"),
     Row("weibo", "bert", seeds=3, published="72.77 (AdaSeq)"),
+    Row("weibo", DISTILLED, seeds=3),
     Row("weibo", "self_attn", seeds=3, published="58.76; 56.10 / 61.62"),
     Row("weibo", "self_attn", "no attention", NO_ATTENTION, 3, "54.95; 52.57 / 57.38"),
     Row("weibo", "self_attn", "no attention or position", NO_POSITION, 3, "49.86; 44.44 / 55.34"),
@@ -58,6 +62,7 @@ ROWS = [
     Row("resume", "default", seeds=3),
     Row("resume", "accurate", published="95.53 (SoftLexicon)"),
     Row("resume", "bert", published="96.87 (AdaSeq)"),
+    Row("resume", DISTILLED),
     Row("resume", "mfpn"),
     Row("resume", "mfpn", "characters alone", CHARS_ALONE),
     Row("resume", "mfpn", "words alone", WORDS_ALONE),

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import mean
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ RESULTS = Path("benchmarks/results.jsonl")
 PAGE = Path("docs/benchmarks.md")
 
 Run = dict[str, Any]
+#: The rows of a table, headings first.
+Cells = Iterable[list[str]]
 
 
 class Table(NamedTuple):
@@ -45,22 +48,27 @@ def read_results() -> dict[str, list[Run]]:
 
 
 def write_tables() -> None:
-    results, page = read_results(), PAGE.read_text("utf-8")
+    results = read_results()
     machines = list(dict.fromkeys(run["hardware"] for runs in results.values() for run in runs))
     for name, table in TABLES.items():
         first, *others = table.columns
         header = ["Corpus", "Model", first, "Each seed", *others, "Minutes", "Published"]
         rows = [row for row in ROWS if row.corpus in table.corpora]
-        cells = [_cells(table, row, results[row.key], machines) for row in rows]
-        lines = [header, ["---"] * len(header), *cells]
-        page = _fill(page, name, "".join(f"| {' | '.join(line)} |\n" for line in lines))
+        write_table(name, [header, *(_cells(table, r, results[r.key], machines) for r in rows)])
     key = "; ".join(f"({number}) {name}" for number, name in enumerate(machines, start=1))
-    PAGE.write_text(_fill(page, "hardware", f"Hardware: {key}.\n"), "utf-8")
+    _fill("hardware", f"Hardware: {key}.\n")
 
 
-def _fill(page: str, name: str, content: str) -> str:
+def write_table(name: str, cells: Cells) -> None:
+    header, *rows = cells
+    _fill(
+        name, "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+    )
+
+
+def _fill(name: str, content: str) -> None:
     between_marks = re.compile(rf"(?<=<!-- {name} -->\n).*(?=<!-- /{name} -->)", re.DOTALL)
-    return between_marks.sub(lambda _: content, page)
+    PAGE.write_text(between_marks.sub(lambda _: content, PAGE.read_text("utf-8")), "utf-8")
 
 
 def _cells(table: Table, row: Row, runs: list[Run], machines: list[str]) -> list[str]:
