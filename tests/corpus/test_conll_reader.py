@@ -175,3 +175,18 @@ def test_weibo_reports_a_token_without_a_position():
 def test_weibo_refuses_plain_characters():
     with pytest.raises(CorpusError, match="--format conll"):
         converted(tagged("北京", "B-LOC I-LOC"), "weibo")
+
+
+def test_universal_ner_has_comments_indices_words_and_annotators():
+    rows = [
+        "1\t王小明\tB-PER\t-\tann",
+        "2\t在\tO\t-\t-",
+        "3\t北京\tB-ORG\t-\tann",
+        "4\t大学\tI-ORG\t-\tann",
+    ]
+    content = "\n".join(
+        ["# newdoc id = n1", "# sent_id = n1-1", "# text = 王小明在北京大学", *rows]
+    )
+    result = converted(content, strict=True)
+    assert result.texts == ["王小明在北京大学"]
+    assert result.entities == [("王小明", "PER"), ("北京大学", "ORG")]
