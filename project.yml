@@ -16,8 +16,10 @@ vars:
   # Config overrides, as in "training.max_steps=200 training.dropout=0.3".
   overrides: ""
   name: ${vars.corpus}-${vars.config}
-  # For the distill workflow: unlabelled text, and a config's name or a trained model's folder.
+  # For the distill workflow: unlabelled text, and its column if it is a CSV or JSONL file.
   raw: ""
+  text_field: text
+  # A config's name, or a trained model's folder.
   teacher: bert
 
 # What differs by corpus. The files are in assets/CORPUS/; docs/formats.md explains the keys.
@@ -197,8 +199,8 @@ commands:
     script:
       - >-
         python -m spacy_zh_attn_ner project distill ${vars.corpus} '${vars.config}' '${vars.name}'
-        --raw '${vars.raw}' --teacher '${vars.teacher}' --vectors '${vars.vectors}'
-        --seed ${vars.seed} --gpu-id ${vars.gpu_id} ${vars.overrides}
+        --raw '${vars.raw}' --text-field '${vars.text_field}' --teacher '${vars.teacher}'
+        --vectors '${vars.vectors}' --seed ${vars.seed} --gpu-id ${vars.gpu_id} ${vars.overrides}
     deps:
       - corpus/${vars.corpus}/train.spacy
       - corpus/${vars.corpus}/dev.spacy

@@ -150,13 +150,14 @@ class _Lac:
 
 
 def _annotate(model: str, texts: list[str], n_process: int = 1) -> list[Any]:
+    from spacy_zh_attn_ner.batch.inputs import Input
     from spacy_zh_attn_ner.batch.job import Job
     from spacy_zh_attn_ner.batch.loading import Recipe
 
     with TemporaryDirectory() as folder:
         source, target = Path(folder, "in.txt"), Path(folder, "out.jsonl")
         source.write_text("\n".join(texts), encoding="utf-8")
-        Job(Recipe(model), source, target, n_process=n_process).run()
+        Job(Recipe(model), Input(source), target, n_process=n_process).run()
     return []
 
 

@@ -9,7 +9,7 @@ from spacy_zh_attn_ner.codec import Codec
 from spacy_zh_attn_ner.core.describing import describe
 from spacy_zh_attn_ner.core.ranking import Ranker
 from spacy_zh_attn_ner.decoding import Decoder, set_entities
-from spacy_zh_attn_ner.near_misses import likely_mentions
+from spacy_zh_attn_ner.likely_spans import likely_mentions
 from spacy_zh_attn_ner.scores import Scores
 from spacy_zh_attn_ner.sentiment import judge, likeliest
 

@@ -13,8 +13,8 @@ from filelock import FileLock
 from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
+from spacy_zh_attn_ner import files
 from spacy_zh_attn_ner.__main__ import app
-from spacy_zh_attn_ner.batch import journal
 from spacy_zh_attn_ner.batch.job import Job
 
 TEXTS = ["华为很好，苹果太差", "😀王建军昨天去了南京。", "今天天气很好"]
@@ -139,7 +139,7 @@ def test_a_killed_job_resumes_as_far_as_nothing_changed(run, monkeypatch, edit, 
 
 
 def test_a_second_run_cannot_write_the_same_output(run, monkeypatch):
-    monkeypatch.setattr(journal, "LOCK_SECONDS", 0)
+    monkeypatch.setattr(files, "LOCK_SECONDS", 0)
     with FileLock(".out.jsonl.lock"):
         assert "Another run is writing" in run("in.txt", LINES).stderr
 

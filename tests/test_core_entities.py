@@ -12,8 +12,8 @@ from spacy_zh_attn_ner import tags
 from spacy_zh_attn_ner.attributes import GOLD_CORE_KEY
 from spacy_zh_attn_ner.core.describing import describe
 from spacy_zh_attn_ner.core.grouping import Group, group
+from spacy_zh_attn_ner.likely_spans import likely_spans
 from spacy_zh_attn_ner.mentions import Mention
-from spacy_zh_attn_ner.near_misses import likely_spans
 from spacy_zh_attn_ner.nn.crf import Chain
 
 ARTICLE = "华为发布新手机\n王建军昨天去了南京。李娜在上海。华为公司很好。李娜说華為很好。华为很好。"

@@ -13,6 +13,8 @@ from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.attributes import SOFT_KEY
 from spacy_zh_attn_ner.distilling import labelling, raw
 from spacy_zh_attn_ner.distilling.exclusion import HeldTexts
+from spacy_zh_attn_ner.gold import read_gold
+from spacy_zh_attn_ner.reading import make_corpus
 
 RAW = ["王建军昨天去了南京。", "华为很好，苹果太差。", "今天没有什么事"]
 BRIEFLY = ["training.max_steps=2", "--vectors", "none"]
@@ -33,10 +35,10 @@ def distill(project, model_path, tmp_path):
     for split, part in {"train": docs[:20], "dev": docs[20:22], "test": docs[22:24]}.items():
         DocBin(docs=part, store_user_data=True).to_disk(tmp_path / f"{split}.spacy")
 
-    def call(lines, encoding="utf-8"):
+    def call(lines, *options, encoding="utf-8"):
         (tmp_path / "raw.txt").write_text("\n".join(lines), encoding)
         paths = tmp_path, tmp_path / "raw.txt", tmp_path / "out"
-        return run("distill", *paths, "--teacher", model_path, *BRIEFLY)
+        return run("distill", *paths, "--teacher", model_path, *BRIEFLY, *options)
 
     call.texts = [doc.text for doc in docs]
     return call
@@ -44,10 +46,12 @@ def distill(project, model_path, tmp_path):
 
 def test_the_student_reads_what_the_teacher_found_and_nothing_held_out(distill, nlp, tmp_path):
     train, dev, test = (distill.texts[index] for index in (0, 20, 22))
-    result = distill([*RAW, RAW[0], "", train, f"1234,1,{dev}", test], "gb18030")
+    other_dev = f"paths.dev={write_corpus(tmp_path / 'other.spacy')}"
+    lines = [*RAW, RAW[0], "", train, f"转发{dev}[哈哈]", test]
+    result = distill(lines, other_dev, encoding="gb18030")
     assert result.exit_code == 0, result.output
     assert "2 that overlap dev or test, 2 that are blank, repeated or in train" in result.output
-    labelled = read_docs(tmp_path / "out/corpus/labelled.spacy")
+    labelled = read_docs(tmp_path / "out/student-data/labelled.spacy")
     assert [doc.text for doc in labelled] == RAW
     for doc, expected in zip(labelled, nlp.pipe(RAW), strict=True):
         assert judged_spans(doc) == judged_spans(expected)
@@ -72,21 +76,26 @@ def test_labelling_goes_on_where_it_was_stopped(distill, monkeypatch, tmp_path):
     monkeypatch.setattr(labelling, "_opinions", stop_once)
     monkeypatch.setattr(labelling, "BATCH_SIZE", 1)
     assert distill(RAW).exit_code != 0
-    assert not (tmp_path / "out/corpus/labelled.spacy").exists()
+    assert not (tmp_path / "out/student-data/labelled.spacy").exists()
     assert distill(RAW).exit_code == 0
     assert asked == [*RAW[:2], *RAW[1:]]
-    assert [doc.text for doc in read_docs(tmp_path / "out/corpus/labelled.spacy")] == RAW
+    assert [doc.text for doc in read_docs(tmp_path / "out/student-data/labelled.spacy")] == RAW
 
 
-def test_bad_input_is_refused_before_anything_is_written(distill, monkeypatch, tmp_path):
+def test_bad_input_is_refused_before_any_work(distill, monkeypatch, tmp_path):
     assert "no text to learn from" in distill([distill.texts[20]]).output
+    assert "is no option" in distill(RAW, "--lang", "zh").output
+    assert distill(RAW, "trainin.max_steps=5").exit_code == 1
+    assert "trained already" in distill(RAW, "teacher.training.dropout=0").output
+    assert "would replace" in distill(RAW, "--teacher", tmp_path / "out/model-best").output
+    assert not (tmp_path / "out").exists()
     write_corpus(tmp_path / "train.spacy")
     assert "are not the corpus's" in distill(RAW).output
     monkeypatch.setattr(raw, "MAX_CHARACTERS", 15)
     assert "over 15 characters" in distill(RAW).output
     (tmp_path / "dev.spacy").unlink()
     assert "There is no" in distill(RAW).output
-    assert not (tmp_path / "out").exists()
+    assert not list((tmp_path / "out").iterdir())
 
 
 def test_the_workflow_trains_bert_once_and_leaves_a_model_without_it(
@@ -99,11 +108,12 @@ def test_the_workflow_trains_bert_once_and_leaves_a_model_without_it(
     (tmp_path / "raw.txt").write_text("\n".join(RAW), "utf-8")
     command = ["project", "distill", "tiny", "default", "tiny-default", *BRIEFLY]
     assert "--vars.raw" in run(*command).output
-    command += ["--raw", "raw.txt", f"paths.encoder={tiny_encoder}"]
+    command += ["--raw", "raw.txt", f"paths.encoder={tiny_encoder}", "teacher.training.max_steps=2"]
     assert (first := run(*command)).exit_code == 0, first.output
     assert "was trained on this data" not in first.output
     hidden = "components.zh_attn_ner.model.encoder.hidden=8"
-    assert "was trained on this data" in run(*command, hidden).output
+    assert run(*command, "teacher.paths.encoder=configs").exit_code == 1
+    assert "was trained on this data" in run(*command, hidden, "training.dropout=0.0").output
     student = spacy.load("training/tiny-distilled/model-best")
     assert student.pipe_names == ["zh_attn_ner"] and "encoder" not in student.config["paths"]
     assert student.config["components"]["zh_attn_ner"]["model"]["encoder"]["hidden"] == 8
@@ -116,6 +126,7 @@ def test_the_workflow_trains_bert_once_and_leaves_a_model_without_it(
         ("我们明天一起去北京看长城", True),
         ("转发：好。我們明天 一起去北京看長城!!", True),
         ("他说清华大学的研究人员在昨天发布了一份新的报告吧", True),
+        ("//@小明:我们明天一起去北京看长城[哈哈] http://t.cn/a", True),
         ("谢谢", True),
         ("谢谢。再见", False),
         ("我们明天一起去上海", False),
@@ -126,9 +137,17 @@ def test_a_held_text_is_known_however_it_is_cut_or_dressed(text, is_held):
     assert (text in HeldTexts(held)) == is_held
 
 
+def test_the_doubts_go_with_each_part_of_a_doc_that_is_cut(tmp_path):
+    nlp = spacy.blank("zh")
+    doc = nlp("去北京。去上海。")
+    doc.user_data[SOFT_KEY] = [[1, 3, "LOC", 0.4], [2, 6, "ORG", 0.1], [5, 7, "LOC", 0.3]]
+    DocBin(docs=[doc], store_user_data=True).to_disk(tmp_path / "a.spacy")
+    parts = map(read_gold, make_corpus(tmp_path / "a.spacy", max_length=4)(nlp))
+    assert [part.soft for part in parts] == [[(1, 3, "LOC", 0.4)], [(1, 3, "LOC", 0.3)]]
+
+
 def test_a_student_learns_its_teachers_doubts():
     nlp = fresh_nlp()
-    nlp.get_pipe("zh_attn_ner").swap_rate = 0.0
     (example,) = examples_of(nlp, [("李雷去上海", [(0, 2, "PER"), (3, 5, "LOC")])])
     example.reference.user_data[SOFT_KEY] = [
         [0, 2, "PER", 0.7],

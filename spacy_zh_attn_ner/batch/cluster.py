@@ -20,7 +20,7 @@ from spacy_zh_attn_ner.batch.job import Job
 from spacy_zh_attn_ner.batch.journal import to_line
 from spacy_zh_attn_ner.batch.tally import Tally
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.corpus.source import PIPE, Source
+from spacy_zh_attn_ner.corpus.source import PIPE
 from spacy_zh_attn_ner.errors import SetupError
 from spacy_zh_attn_ner.files import drafting
 
@@ -35,13 +35,14 @@ Item = dict[str, Any]
 def run_on_ray(job: Job, address: str, use_gpus: bool) -> str:
     job.check_paths()
     format = job.format or job.target.suffix.lower().removeprefix(".")
-    if format not in ("jsonl", "parquet") or PIPE in (job.source, job.target):
+    if format not in ("jsonl", "parquet") or PIPE in (job.source.path, job.target):
         raise CorpusError("With --ray, IN is a file or a folder, and OUT is .jsonl or .parquet.")
     job.recipe.load()  # Fails here with its own message, and not in every actor.
     # Workers have other working directories.
-    job = replace(job, recipe=job.recipe.absolute(), source=job.source.absolute(), format=format)
-    files = inputs.list_files(job.source, [*inputs.SUFFIXES, ".parquet"])
-    tally = Tally(job.source, job.fields)
+    source = job.source._replace(path=job.source.path.absolute())
+    job = replace(job, recipe=job.recipe.absolute(), source=source, format=format)
+    files = inputs.list_files(source.path, [*inputs.SUFFIXES, ".parquet"])
+    tally = Tally(source.path, source.fields)
     _connect(address)
     try:
         parts = _parts(job, files, use_gpus, tally)
@@ -104,8 +105,7 @@ def _read(item: Item, job: Job) -> Iterator[Item]:
         if path.suffix.lower() == ".parquet":
             schema, rows = parquet.read_parquet(path)
         else:
-            source, field = Source(path, job.encoding), job.fields.text
-            rows = inputs.read_file(source, job.input_format, field, Report(), path != job.source)
+            rows = job.source.read_file(path, Report())
         while chunk := list(islice(rows, CHUNK_ROWS)):
             yield {"chunk": pickle.dumps((schema, chunk))}
     except (CorpusError, OSError) as error:  # For the driver to report, with no traceback.
@@ -122,8 +122,8 @@ class _Annotator:
     def __call__(self, item: Item) -> Item:
         if isinstance(given := pickle.loads(item["chunk"]), Exception):
             return item
-        (schema, chunk), fields = given, self.job.fields
-        tally = Tally(self.job.source, fields, is_part=True)
+        (schema, chunk), fields = given, self.job.source.fields
+        tally = Tally(self.job.source.path, fields, is_part=True)
         rows = list(tally.usable(chunk, self.nlp.max_length))
         done = fields.annotate(self.nlp, rows)
         try:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-from spacy_zh_attn_ner.batch.fields import Row
+from spacy_zh_attn_ner.batch.fields import Fields, Row
 from spacy_zh_attn_ner.batch.tables import read_table
 from spacy_zh_attn_ner.batch.tally import Tally
 from spacy_zh_attn_ner.corpus.json_rows import UnusableRow, parse_object, read_objects
@@ -23,19 +24,41 @@ _UNDECODED = re.compile(r"(?<!\\)\\udc[89a-f]")
 _DAMAGED = "damaged, or in another encoding (name it with --encoding)"
 
 
-def read_rows(
-    tally: Tally,
-    report: Report,
-    max_length: int,
-    format: str | None = None,
-    encoding: str | None = None,
-) -> Iterator[Row]:
-    """The usable rows of the tally's file, folder or pipe."""
-    for path in list_files(tally.source):
-        source, is_in_folder = Source(path, encoding), path != tally.source
-        rows = read_file(source, format, tally.fields.text, report, is_in_folder)
-        yield from tally.usable(rows, max_length)
-    tally.finish()
+class Input(NamedTuple):
+    """A file, a folder or a pipe of texts."""
+
+    path: Path
+    fields: Fields = Fields()
+    format: str | None = None
+    encoding: str | None = None
+
+    def check(self) -> None:
+        if self.path != PIPE and not self.path.exists():
+            raise CorpusError(f"There is no {self.path}.")
+        if self.format not in (None, *FORMATS):
+            raise CorpusError(f"--input-format must be one of {', '.join(FORMATS)}.")
+
+    def usable_rows(self, tally: Tally, report: Report, max_length: int) -> Iterator[Row]:
+        for path in list_files(self.path):
+            yield from tally.usable(self.read_file(path, report), max_length)
+        tally.finish()
+
+    def read_file(self, path: Path, report: Report) -> Rows:
+        """A line of plain text from a folder says where it came from."""
+        lines = Source(path, self.encoding, errors="surrogateescape").lines(report)
+        if (first := next((line for line in lines if line.text.strip()), None)) is None:
+            return
+        lines = chain([first], lines)
+        match self.format or SUFFIXES.get(path.suffix.lower()) or _guess_format(first):
+            case "csv":
+                rows = read_table(lines)
+            case "jsonl":
+                rows = read_objects(lines)
+            case _:
+                rows = _read_text(lines, self.fields.text, with_place=path != self.path)
+        for place, row in rows:
+            shown = row.shown if isinstance(row, UnusableRow) else repr(row)
+            yield place, UnusableRow(_DAMAGED) if _UNDECODED.search(shown) else row
 
 
 def list_files(path: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
@@ -44,26 +67,6 @@ def list_files(path: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
     if files := [file for file in Source(path).files() if file.suffix.lower() in suffixes]:
         return files
     raise CorpusError(f"{path} holds no file that ends in {', '.join(suffixes)}.")
-
-
-def read_file(
-    source: Source, format: str | None, text_field: str, report: Report, with_place: bool
-) -> Rows:
-    """With `with_place`, a line of plain text says where it came from."""
-    lines = source._replace(errors="surrogateescape").lines(report)
-    if (first := next((line for line in lines if line.text.strip()), None)) is None:
-        return
-    lines = chain([first], lines)
-    match format or SUFFIXES.get(source.path.suffix.lower()) or _guess_format(first):
-        case "csv":
-            rows = read_table(lines)
-        case "jsonl":
-            rows = read_objects(lines)
-        case _:
-            rows = _read_text(lines, text_field, with_place)
-    for place, row in rows:
-        shown = row.shown if isinstance(row, UnusableRow) else repr(row)
-        yield place, UnusableRow(_DAMAGED) if _UNDECODED.search(shown) else row
 
 
 def _guess_format(first: Line) -> str:

@@ -8,71 +8,70 @@ from pathlib import Path
 from spacy.language import Language
 from tqdm import tqdm
 
-from spacy_zh_attn_ner.batch import inputs, outputs, workers
-from spacy_zh_attn_ner.batch.fields import Fields, Row
+from spacy_zh_attn_ner.batch import outputs, workers
+from spacy_zh_attn_ner.batch.fields import Row
+from spacy_zh_attn_ner.batch.inputs import Input
 from spacy_zh_attn_ner.batch.journal import Done, Journal
 from spacy_zh_attn_ner.batch.loading import Recipe
 from spacy_zh_attn_ner.batch.tally import Tally
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
 from spacy_zh_attn_ner.corpus.source import PIPE
-from spacy_zh_attn_ner.files import drafting
+from spacy_zh_attn_ner.files import drafting, locked
 
 
 @dataclass
 class Job:
     recipe: Recipe
-    source: Path
+    source: Input
     target: Path
-    fields: Fields = Fields()  # noqa: RUF009 (immutable)
     format: str | None = None
-    input_format: str | None = None
-    encoding: str | None = None
     #: None is one here, and one a core on Ray.
     n_process: int | None = None
 
     def run(self) -> str:
         """Returns a summary."""
         self.check_paths()
-        format, report = self._check_formats(), Report()
-        tally = Tally(self.source, self.fields, outputs.SOHU_ID if format == "sohu" else None)
+        format, report, fields = self._check_formats(), Report(), self.source.fields
+        tally = Tally(self.source.path, fields, outputs.SOHU_ID if format == "sohu" else None)
         nlp = self.recipe.load()
-        rows = inputs.read_rows(tally, report, nlp.max_length, self.input_format, self.encoding)
+        rows = self.source.usable_rows(tally, report, nlp.max_length)
         if self.target == PIPE:
             sys.stdout.buffer.writelines(line for _, line in self._annotate(nlp, rows))
             return "\n".join([*report.reading(), tally.summary()])
-        settings = self.recipe.fingerprint(nlp) + repr(self.fields).encode()
+        settings = self.recipe.fingerprint(nlp) + repr(fields).encode()
         journal = Journal(self.target.with_name(f".{self.target.name}.partial"), settings)
-        with journal.held():
-            journal.extend(self._annotate(nlp, journal.skip_done(rows)))
+        with locked(journal.path.with_suffix(".lock")):
+            try:
+                journal.extend(self._annotate(nlp, journal.skip_done(rows)))
+            except BaseException:
+                journal.drop_if_empty()
+                raise
             with drafting(self.target) as draft:
-                outputs.WRITERS[format](journal, self.fields, draft)
+                outputs.WRITERS[format](journal, fields, draft)
             journal.path.unlink()
         return "\n".join([*report.reading(), tally.summary(journal.resumed)])
 
     def check_paths(self) -> None:
-        if self.source != PIPE and not self.source.exists():
-            raise CorpusError(f"There is no {self.source}.")
+        self.source.check()
         if self.target == PIPE:
             return
-        is_input = self.target.resolve().is_relative_to(self.source.resolve())
+        is_input = self.target.resolve().is_relative_to(self.source.path.resolve())
         if is_input or (self.target.exists() and not self.target.is_file()):
             raise CorpusError(f"{self.target} is in the input or is not a file. Name another.")
 
     def _check_formats(self) -> str:
-        if ".parquet" in (self.source.suffix.lower(), self.target.suffix.lower()):
+        if ".parquet" in (self.source.path.suffix.lower(), self.target.suffix.lower()):
             raise CorpusError("Parquet is read and written by Ray: add --ray local.")
         suffix = ".jsonl" if self.target == PIPE else self.target.suffix.lower()
         format = self.format or outputs.SUFFIXES.get(suffix)
         permitted = ["jsonl"] if self.target == PIPE else outputs.WRITERS
         if format is None or format not in permitted:
             raise CorpusError(f"For {self.target}, --format must be one of {', '.join(permitted)}.")
-        if self.input_format not in (None, *inputs.FORMATS):
-            raise CorpusError(f"--input-format must be one of {', '.join(inputs.FORMATS)}.")
         return format
 
     def _annotate(self, nlp: Language, rows: Iterator[Row]) -> Done:
         if self.n_process and self.n_process > 1:
-            done = workers.annotate_in_pool(self.recipe, self.fields, rows, self.n_process)
+            done = workers.annotate_in_pool(self.recipe, self.source.fields, rows, self.n_process)
         else:
-            done = workers.annotate_here(nlp, self.fields, rows)
+            done = workers.annotate_here(nlp, self.source.fields, rows)
         return iter(tqdm(done, unit=" texts", disable=None))

@@ -6,17 +6,10 @@ Each line is a checksum of the input row and the settings, a tab, and the annota
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from spacy_zh_attn_ner.batch.fields import Row
-from spacy_zh_attn_ner.corpus.report import CorpusError
-
-# Long enough for the workers of a run that was killed to go.
-LOCK_SECONDS = 3
 
 #: Each input row, with its line of output.
 Done = Iterator[tuple[Row, bytes]]
@@ -27,25 +20,6 @@ class Journal:
         self.path = path
         self.resumed = 0
         self._settings = hashlib.blake2b(settings, digest_size=8)
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        """Keeps other runs out. The journal stays afterwards, if it holds anything."""
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        lock_path = self.path.with_suffix(".lock")
-        try:
-            lock = FileLock(lock_path).acquire(LOCK_SECONDS)
-        except Timeout:
-            raise CorpusError(
-                f"Another run is writing this output: it holds {lock_path}."
-            ) from None
-        try:
-            with lock:
-                yield
-        finally:
-            lock_path.unlink(missing_ok=True)
-            if self.path.exists() and not self.path.stat().st_size:
-                self.path.unlink()
 
     def skip_done(self, rows: Iterator[Row]) -> Iterator[Row]:
         """The rows from the first that is new or changed. The journal is cut back to there."""
@@ -65,6 +39,10 @@ class Journal:
     def extend(self, done: Done) -> None:
         with self.path.open("ab") as file:
             file.writelines(self._checksum(row) + line for row, line in done)
+
+    def drop_if_empty(self) -> None:
+        if self.path.exists() and not self.path.stat().st_size:
+            self.path.unlink()
 
     def __iter__(self) -> Iterator[bytes]:
         with self.path.open("rb") as file:

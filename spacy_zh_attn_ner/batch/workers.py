@@ -7,7 +7,7 @@ import multiprocessing
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from functools import cache
 from multiprocessing.process import BaseProcess
 from threading import Thread
@@ -38,11 +38,14 @@ def annotate_in_pool(recipe: Recipe, fields: Fields, rows: Iterable[Row], size: 
             chunk, lines = pending.popleft()
             yield from zip(chunk, lines.result(), strict=True)
 
-    with ProcessPoolExecutor(size, initializer=_start_worker) as pool:
-        for chunk in _chunks(fields, rows):
-            pending.append((chunk, pool.submit(_work, recipe, fields, chunk)))
-            yield from collect(leave=2 * size)
-        yield from collect(leave=0)
+    try:
+        with ProcessPoolExecutor(size, initializer=_start_worker) as pool:
+            for chunk in _chunks(fields, rows):
+                pending.append((chunk, pool.submit(_work, recipe, fields, chunk)))
+                yield from collect(leave=2 * size)
+            yield from collect(leave=0)
+    except BrokenExecutor:
+        raise OSError("A worker died, perhaps for lack of memory. Run again to resume.") from None
 
 
 def _chunks(fields: Fields, rows: Iterable[Row]) -> Iterator[list[Row]]:

@@ -32,8 +32,8 @@ def annotate(
     gpu_id: Annotated[int, Option(help="-1 is the CPU.")] = -1,
 ) -> None:
     """Find entities in text, JSONL or CSV files. Run it again to resume after a kill."""
-    recipe, fields = Recipe(model, threshold, dictionary), Fields(text_field, title_field)
-    job = Job(recipe, source, target, fields, format, input_format, encoding, n_process)
+    texts = inputs.Input(source, Fields(text_field, title_field), input_format, encoding)
+    job = Job(Recipe(model, threshold, dictionary), texts, target, format, n_process)
     with reporting(CorpusError, SetupError, OSError):
         typer.echo(_run_on_ray(job, ray, gpu_id) if ray else _run_here(job, gpu_id), err=True)
 

@@ -6,12 +6,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from spacy_zh_attn_ner.batch.fields import Fields
+from spacy_zh_attn_ner.batch.inputs import Input
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import reporting
 from spacy_zh_attn_ner.cli.new import TEMPLATE
 from spacy_zh_attn_ner.cli.training import Overrides, settings_of
 from spacy_zh_attn_ner.corpus import CorpusError
-from spacy_zh_attn_ner.distilling.course import Course
+from spacy_zh_attn_ner.distilling.run import Distillation
 from spacy_zh_attn_ner.errors import SetupError
 
 _TEACHER = "A config, which is trained first, or a trained model. [default: the bert config]"
@@ -25,6 +26,7 @@ def distill(
     teacher: Annotated[str | None, Option(help=_TEACHER)] = None,
     config: Annotated[Path | None, Option(help="The student's. [default: default]")] = None,
     text_field: Annotated[str, Option(help="The field or column that holds the text.")] = "text",
+    encoding: Annotated[str | None, Option(help="Of RAW. Detected unless given.")] = None,
     vectors: Annotated[str | None, Option(help="The student's word vectors, or none.")] = None,
     seed: int = 0,
     gpu_id: Annotated[int, Option(help="-1 is the CPU.")] = -1,
@@ -34,5 +36,6 @@ def distill(
     teacher = teacher or str(TEMPLATE / "configs/bert.cfg")
     student = config or TEMPLATE / "configs/default.cfg"
     settings = settings_of(corpus, vectors, seed, overrides)
+    texts = Input(raw, Fields(text_field), encoding=encoding)
     with reporting(CorpusError, SetupError, OSError):
-        Course(teacher, student, settings, output, gpu_id).run(raw, Fields(text_field))
+        Distillation(corpus, texts, output, teacher, student, settings, gpu_id).run()

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 import typer
 from spacy.cli._util import parse_config_overrides
 
+from spacy_zh_attn_ner.cli.errors import fail
+
 Overrides = Annotated[list[str] | None, typer.Argument(help="Of the config, as in a.b=1 c.d=2")]
 
 
@@ -23,5 +25,7 @@ def _as_options(words: list[str]) -> list[str]:
     options: list[str] = []
     for word in words:
         is_name = len(options) % 2 == 0
+        if is_name and "." not in word.partition("=")[0]:
+            fail(f"{word} is no option, and no config setting such as training.dropout=0.2.")
         options += f"--{word.removeprefix('--')}".split("=", 1) if is_name else [word]
     return options

@@ -1,6 +1,7 @@
 """Keeps the dev and test texts out of the raw text, however they were cut or dressed."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from spacy_zh_attn_ner import windows
@@ -19,16 +20,32 @@ class HeldTexts:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._folding = as_table(folding_pairs())
-        self._marks = {mark for text in texts for mark in self._marks_of(text)}
+        self._wholes: set[str] = set()
+        #: What gives a held text away, under its first letters.
+        self._passages: dict[str, set[str]] = defaultdict(set)
+        for folded in map(self._fold, texts):
+            self._wholes.add(_letters(folded) or folded)
+            for passage in _passages(folded):
+                self._passages[passage[:MIN_SENTENCE]].add(passage)
 
     def __contains__(self, text: str) -> bool:
-        return not self._marks.isdisjoint(self._marks_of(text))
+        letters = _letters(folded := self._fold(text))
+        return (letters or folded) in self._wholes or any(
+            letters.startswith(passage, start)
+            for start in range(len(letters))
+            for passage in self._passages.get(letters[start : start + MIN_SENTENCE], ())
+        )
 
-    def _marks_of(self, text: str) -> Iterator[str]:
-        folded = to_text(self._folding[to_codes(text)])
-        letters = _NOT_LETTERS.sub("", folded)
-        yield letters or folded
-        for start, end in windows.sentences(folded):
-            if len(sentence := _NOT_LETTERS.sub("", folded[start:end])) >= MIN_SENTENCE:
-                yield sentence
-        yield from (letters[start : start + RUN] for start in range(len(letters) - RUN + 1))
+    def _fold(self, text: str) -> str:
+        return to_text(self._folding[to_codes(text)])
+
+
+def _passages(folded: str) -> Iterator[str]:
+    whole = _letters(folded)
+    sentences = (_letters(folded[start:end]) for start, end in windows.sentences(folded))
+    yield from (each for each in (whole, *sentences) if MIN_SENTENCE <= len(each) < RUN)
+    yield from (whole[start : start + RUN] for start in range(len(whole) - RUN + 1))
+
+
+def _letters(folded: str) -> str:
+    return _NOT_LETTERS.sub("", folded)

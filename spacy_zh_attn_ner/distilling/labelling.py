@@ -15,8 +15,9 @@ from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
 from spacy_zh_attn_ner.corpus.writing import to_tokens
 from spacy_zh_attn_ner.decoding import Decoder
 from spacy_zh_attn_ner.files import drafting
+from spacy_zh_attn_ner.gold import SoftEntity
 from spacy_zh_attn_ner.groups import batched
-from spacy_zh_attn_ner.near_misses import likely_mentions
+from spacy_zh_attn_ner.likely_spans import likely_mentions
 from spacy_zh_attn_ner.sentiment import judge, likeliest
 from spacy_zh_attn_ner.tokenizer import CharTokenizer
 
@@ -28,18 +29,14 @@ SURE = 0.5
 
 def label(teacher: Language, texts: Sequence[str], journal: Journal, target: Path) -> None:
     """The journal stays, so that another student, or more text, costs no second labelling."""
-    with journal.held():
-        pending = [row["text"] for row in journal.skip_done({"text": text} for text in texts)]
-        total = sum(map(len, texts))
-        done = total - sum(map(len, pending))
-        with tqdm(
-            desc="Labelling", total=total, initial=done, unit=" characters", unit_scale=True
-        ) as bar:
-            for batch in batched(pending, len, BATCH_SIZE, BATCH_SIZE):
-                journal.extend(_opinions(teacher, batch))
-                bar.update(sum(map(len, batch)))
-        with drafting(target) as draft:
-            write_docbin((_as_doc(**json.loads(line)) for line in journal), draft)
+    pending = [row["text"] for row in journal.skip_done({"text": text} for text in texts)]
+    total, left = sum(map(len, texts)), sum(map(len, pending))
+    with tqdm(None, "Labelling", total, initial=total - left, unit=" characters") as bar:
+        for batch in batched(pending, len, BATCH_SIZE, BATCH_SIZE):
+            journal.extend(_opinions(teacher, batch))
+            bar.update(sum(map(len, batch)))
+    with drafting(target) as draft:
+        write_docbin((_as_doc(**json.loads(line)) for line in journal), draft)
 
 
 def _opinions(teacher: Language, texts: Sequence[str]) -> Done:
@@ -50,17 +47,15 @@ def _opinions(teacher: Language, texts: Sequence[str]) -> Done:
     likely = likely_mentions(chain, scores.batch.stream, pipe.codec)
     verdicts = judge(scores, pipe.codec, [{each.offsets for each in own} for own in likely])
     for text, own, judged in zip(texts, likely, verdicts, strict=True):
-        spans = [
-            [*m.offsets, m.label, m.confidence, likeliest(judged[m.offsets]) if judged else None]
-            for m in own
-        ]
-        yield {"text": text}, to_line({"text": text, "spans": spans})
+        spans = [(*each.offsets, each.label, each.confidence) for each in own]
+        moods = [likeliest(judged[each.offsets]) if judged else None for each in own]
+        yield {"text": text}, to_line({"text": text, "spans": spans, "sentiments": moods})
 
 
-def _as_doc(text: str, spans: list[list[Any]]) -> Tokens:
-    data: dict[Any, Any] = {CORPUS_FORMAT_KEY: CORPUS_FORMAT, SOFT_KEY: [s[:4] for s in spans]}
+def _as_doc(text: str, spans: list[SoftEntity], sentiments: list[str | None]) -> Tokens:
+    data: dict[Any, Any] = {CORPUS_FORMAT_KEY: CORPUS_FORMAT, SOFT_KEY: spans}
     entities = []
-    for start, end, name, chance, sentiment in spans:
+    for (start, end, name, chance), sentiment in zip(spans, sentiments, strict=True):
         if chance > SURE:
             entities.append((start, end, name))
             store(data, start, end, name, sentiment=sentiment)

@@ -1,11 +1,9 @@
 """The raw texts that the teacher is to label."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
-from spacy_zh_attn_ner.batch.fields import Fields
-from spacy_zh_attn_ner.batch.inputs import read_rows
+from spacy_zh_attn_ner.batch.inputs import Input
 from spacy_zh_attn_ner.batch.tally import Tally
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
 from spacy_zh_attn_ner.distilling.exclusion import HeldTexts
@@ -20,15 +18,16 @@ class Raw(NamedTuple):
     summary: str
 
 
-def read_raw(source: Path, fields: Fields, labelled: Iterable[str], held: HeldTexts) -> Raw:
+def read_raw(source: Input, labelled: Iterable[str], held: HeldTexts) -> Raw:
     """Each text once, without those that are `labelled` already or `held` for dev and test."""
-    if not source.exists():
-        raise CorpusError(f"There is no {source}.")
-    tally, report = Tally(source, fields), Report()
+    source.check()
+    tally, report = Tally(source.path, source.fields), Report()
     seen, texts, size = {text.strip() for text in labelled}, [], 0
-    for row in read_rows(tally, report, MAX_LENGTH):
-        if (size := size + len(text := fields.text_of(row).strip())) > MAX_CHARACTERS:
-            raise CorpusError(f"{source} has over {MAX_CHARACTERS:,} characters. Take a sample.")
+    for row in source.usable_rows(tally, report, MAX_LENGTH):
+        if (size := size + len(text := source.fields.text_of(row).strip())) > MAX_CHARACTERS:
+            raise CorpusError(
+                f"{source.path} has over {MAX_CHARACTERS:,} characters. Take a sample."
+            )
         if text and text not in seen:
             seen.add(text)
             texts.append(text)
@@ -39,5 +38,5 @@ def read_raw(source: Path, fields: Fields, labelled: Iterable[str], held: HeldTe
         f"{tally.good - len(texts):,} that are blank, repeated or in train, {tally.bad:,} bad."
     )
     if not kept:
-        raise CorpusError(f"{source} holds no text to learn from. {summary}")
+        raise CorpusError(f"{source.path} holds no text to learn from. {summary}")
     return Raw(kept, "\n".join([*report.reading(), summary]))

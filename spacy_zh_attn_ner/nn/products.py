@@ -1,7 +1,8 @@
 """An LSTM's states times its recurrent weights, in 16-bit integers.
 
 A CPU multiplies twice as many of those at once as it does floats. The scales depend on the weights
-alone, so no answer depends on its batch.
+alone, so no answer depends on its batch. numba caches this code inside `folded`, and sees
+only changes to that file: touch it after editing this one.
 """
 
 from typing import Any, NamedTuple

@@ -15,6 +15,7 @@ def distill(
     name: str,
     overrides: Overrides = None,
     raw: str = "",
+    text_field: str = "text",
     teacher: str = "bert",
     vectors: str = "auto",
     seed: int = 0,
@@ -23,7 +24,8 @@ def distill(
     """Run `distill` on the corpus, and judge the student as the `train` workflow would."""
     if not raw:
         fail("Name the raw text that the teacher is to label: --vars.raw FILE, one text a line.")
-    name = f"{corpus}-distilled" if name == f"{corpus}-{config}" else name
+    if name == f"{corpus}-{config}":
+        name = f"{corpus if config == 'default' else name}-distilled"
     data, output = converted_folder(corpus), Path("training", name)
     as_config = Path("configs", f"{teacher}.cfg")
     command.distill(
@@ -33,6 +35,7 @@ def distill(
         overrides,
         teacher=str(as_config) if as_config.is_file() else teacher,
         config=Path("configs", f"{config}.cfg"),
+        text_field=text_field,
         vectors=vectors_of(corpus, vectors),
         seed=seed,
         gpu_id=gpu_id,

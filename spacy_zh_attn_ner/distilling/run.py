@@ -1,0 +1,118 @@
+"""One run of `distill`. All that can fail is tried before the teacher's hours begin."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from spacy.cli._util import show_validation_error
+from spacy.cli.train import train
+from spacy.tokens import DocBin
+from spacy.training.initialize import init_nlp
+from spacy.util import dict_to_dot, load_config
+from spacy.vocab import Vocab
+from wasabi import msg
+
+from spacy_zh_attn_ner.batch.inputs import Input
+from spacy_zh_attn_ner.batch.journal import Journal
+from spacy_zh_attn_ner.batch.loading import Recipe, recognizers_of
+from spacy_zh_attn_ner.component import Recognizer
+from spacy_zh_attn_ner.distilling.exclusion import HeldTexts
+from spacy_zh_attn_ner.distilling.labelling import label
+from spacy_zh_attn_ner.distilling.raw import read_raw
+from spacy_zh_attn_ner.distilling.teacher import DATA_KEYS, require_agreement, train_teacher
+from spacy_zh_attn_ner.errors import SetupError
+from spacy_zh_attn_ner.files import locked
+from spacy_zh_attn_ner.tokenizer import texts_of
+
+# The gold is repeated until it is about this much of what the student reads, within a limit.
+GOLD_SHARE = 0.25
+MAX_COPIES = 10
+FOR_TEACHER = "teacher."
+
+
+@dataclass
+class Distillation:
+    corpus: Path
+    raw: Input
+    output: Path
+    #: A config, or a trained pipeline.
+    teacher: str
+    student: Path
+    #: Config overrides, with the paths of the gold.
+    settings: dict[str, Any]
+    gpu_id: int
+
+    def run(self) -> None:
+        self._check_paths()
+        for_teacher, for_student = self._share_settings()
+        gold, dev = (Path(for_student[key]) for key in DATA_KEYS)
+        splits = {dev, *filter(Path.exists, (self.corpus / f"{s}.spacy" for s in ("dev", "test")))}
+        labelled, held = _texts(gold), HeldTexts(text for path in splits for text in _texts(path))
+        raw = read_raw(self.raw, labelled, held)
+        print(raw.summary)
+        with show_validation_error(self.student):
+            trial = init_nlp(load_config(self.student, for_student), use_gpu=self.gpu_id)
+        with locked(self.output / "lock"):
+            model = self.teacher
+            if for_teacher is not None:
+                model = str(
+                    train_teacher(Path(model), for_teacher, self.output / "teacher", self.gpu_id)
+                )
+            data = self._label(Recipe(model), recognizers_of(trial)[-1], raw.texts)
+            for number in range(_copies(labelled, raw.texts)):
+                shutil.copyfile(gold, data / f"gold-{number}.spacy")
+            msg.divider("Training the student")
+            overrides = for_student | {"paths.train": str(data)}
+            train(self.student, self.output, use_gpu=self.gpu_id, overrides=overrides)
+
+    @property
+    def _student_data(self) -> Path:
+        return self.output / "student-data"
+
+    def _check_paths(self) -> None:
+        replaced = [self._student_data, self.output / "model-best", self.output / "model-last"]
+        for given in (self.corpus, self.raw.path, Path(self.teacher)):
+            if any(given.resolve().is_relative_to(path.resolve()) for path in replaced):
+                raise SetupError(f"This run would replace {given}. Name another output.")
+        if self.output.resolve().is_relative_to(self.raw.path.resolve()):
+            raise SetupError(f"{self.output} is in the raw text's folder. Name another output.")
+
+    def _share_settings(self) -> tuple[dict[str, Any] | None, dict[str, Any]]:
+        """The teacher's, if it is to be trained, and the student's."""
+        named = {k: value for k, value in self.settings.items() if k.startswith(FOR_TEACHER)}
+        student = {k: value for k, value in self.settings.items() if k not in named}
+        if not self.teacher.endswith(".cfg"):
+            if named:
+                raise SetupError(f"The teacher is trained already, so it takes no {min(named)}.")
+            return None, student
+        own, students = (dict_to_dot(load_config(c)) for c in (Path(self.teacher), self.student))
+        teacher = {k: student.pop(k) for k in list(student) if k in own and k not in students}
+        shared = [
+            *DATA_KEYS,
+            "system.seed",
+            *(["paths.vectors"] if own.get("paths.vectors") else []),
+        ]
+        teacher |= {k: student[k] for k in shared if k in student}
+        return teacher | {k.removeprefix(FOR_TEACHER): v for k, v in named.items()}, student
+
+    def _label(self, recipe: Recipe, student: Recognizer, texts: list[str]) -> Path:
+        """Returns a folder that holds the labelled texts and nothing else."""
+        teacher = recipe.load()
+        require_agreement(recognizers_of(teacher)[-1], student)
+        shutil.rmtree(self._student_data, ignore_errors=True)
+        journal = Journal(self.output / "labels.journal", recipe.fingerprint(teacher))
+        label(teacher, texts, journal, self._student_data / "labelled.spacy")
+        msg.good(f"Labelled {len(texts):,} texts, {journal.resumed:,} of them in an earlier run")
+        return self._student_data
+
+
+def _texts(corpus: Path) -> list[str]:
+    if not corpus.is_file():
+        raise SetupError(f"There is no {corpus}. Make it with the convert command.")
+    return texts_of(DocBin().from_disk(corpus).get_docs(Vocab()))
+
+
+def _copies(gold: list[str], raw: list[str]) -> int:
+    wanted = sum(map(len, raw)) * GOLD_SHARE / (1 - GOLD_SHARE)
+    return min(MAX_COPIES, max(1, round(wanted / max(1, sum(map(len, gold))))))
