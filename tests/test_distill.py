@@ -110,10 +110,10 @@ def test_the_workflow_trains_bert_once_and_leaves_a_model_without_it(
     assert "--vars.raw" in run(*command).output
     command += ["--raw", "raw.txt", f"paths.encoder={tiny_encoder}", "teacher.training.max_steps=2"]
     assert (first := run(*command)).exit_code == 0, first.output
-    assert "was trained on this data" not in first.output
+    assert "Training the teacher" in first.output
     hidden = "components.zh_attn_ner.model.encoder.hidden=8"
     assert run(*command, "teacher.paths.encoder=configs").exit_code == 1
-    assert "was trained on this data" in run(*command, hidden, "training.dropout=0.0").output
+    assert "Training the teacher" not in run(*command, hidden, "training.dropout=0.0").output
     student = spacy.load("training/tiny-distilled/model-best")
     assert student.pipe_names == ["zh_attn_ner"] and "encoder" not in student.config["paths"]
     assert student.config["components"]["zh_attn_ner"]["model"]["encoder"]["hidden"] == 8

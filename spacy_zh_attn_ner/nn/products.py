@@ -44,7 +44,7 @@ def multiply(states: NDArray[np.int16], tiles: NDArray[np.int16], sums: NDArray[
     """Of two rows. states: (2, input), sums: (2, gate)"""
     for tile in range(len(tiles)):
         at = tile * TILE
-        _multiply_tile(tiles[tile], states[0], states[1], sums[0, at:], sums[1, at:])
+        _multiply_tile(tiles[tile], states[0], states[1], sums[0, at:], sums[1, at:])  # type: ignore[call-arg]
 
 
 @intrinsic
