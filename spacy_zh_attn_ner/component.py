@@ -22,12 +22,12 @@ from spacy_zh_attn_ner.core.salience import MAX_CANDIDATES
 from spacy_zh_attn_ner.errors import require_range
 from spacy_zh_attn_ner.gold import Gold, read_gold
 from spacy_zh_attn_ner.groups import batched
+from spacy_zh_attn_ner.learning.loss import Lesson
+from spacy_zh_attn_ner.learning.swapping import swap_entities
 from spacy_zh_attn_ner.likely_spans import likely_mentions
-from spacy_zh_attn_ner.loss import Lesson
 from spacy_zh_attn_ner.nn.crf import Chain
 from spacy_zh_attn_ner.scores import Gradients, Scores
 from spacy_zh_attn_ner.scoring import watch_scores
-from spacy_zh_attn_ner.swapping import swap_entities
 from spacy_zh_attn_ner.tokenizer import texts_of
 from spacy_zh_attn_ner.wrapper import Tagger, shim_of
 

@@ -8,10 +8,10 @@ import pytest
 import torch
 
 from spacy_zh_attn_ner import tags
+from spacy_zh_attn_ner.learning.soft_targets import SoftTargets
 from spacy_zh_attn_ner.nn import crf, scan
 from spacy_zh_attn_ner.nn.compiling import compiled
 from spacy_zh_attn_ner.nn.crf import Chain, Transitions
-from spacy_zh_attn_ner.soft_targets import SoftTargets
 
 LETTERS = "OBIESbies"  # Two labels.
 WELL_FORMED = re.compile("(O|S|s|BI*E|bi*e)*")

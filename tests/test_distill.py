@@ -14,7 +14,7 @@ from spacy_zh_attn_ner.attributes import SOFT_KEY
 from spacy_zh_attn_ner.distilling import labelling, raw
 from spacy_zh_attn_ner.distilling.exclusion import HeldTexts
 from spacy_zh_attn_ner.gold import read_gold
-from spacy_zh_attn_ner.reading import make_corpus
+from spacy_zh_attn_ner.learning.reading import make_corpus
 
 RAW = ["王建军昨天去了南京。", "华为很好，苹果太差。", "今天没有什么事"]
 BRIEFLY = ["training.max_steps=2", "--vectors", "none"]

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.cli import device
 from spacy_zh_attn_ner.gold import read_gold
-from spacy_zh_attn_ner.loss import Lesson
+from spacy_zh_attn_ner.learning.loss import Lesson
 from spacy_zh_attn_ner.nn import scan
 from spacy_zh_attn_ner.wrapper import shim_of
 

@@ -24,8 +24,8 @@ from spacy.training import Example
 from spacy_zh_attn_ner import sentiment, tags
 from spacy_zh_attn_ner.attributes import GOLD_CORE_KEY, set_value
 from spacy_zh_attn_ner.gold import read_gold
+from spacy_zh_attn_ner.learning.reading import make_corpus
 from spacy_zh_attn_ner.nn.span_head import CLAUSES, REACH, SLOPES
-from spacy_zh_attn_ner.reading import make_corpus
 
 both_ways = pytest.mark.parametrize("name", ["default", "joint_tags"])
 

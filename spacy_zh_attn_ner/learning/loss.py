@@ -12,9 +12,9 @@ from spacy_zh_attn_ner.arrays import Offsets
 from spacy_zh_attn_ner.codec import Codec
 from spacy_zh_attn_ner.features.stream import SegmentedStream
 from spacy_zh_attn_ner.gold import Gold
+from spacy_zh_attn_ner.learning.soft_targets import SoftTargets
 from spacy_zh_attn_ner.nn.crf import negative_log_likelihood
 from spacy_zh_attn_ner.scores import Gradients, Scores
-from spacy_zh_attn_ner.soft_targets import SoftTargets
 
 # How often training puts a space before a word. Most corpora have none, and real text does.
 GAP_RATE = 0.03

@@ -1,0 +1,1 @@
+"""What only training needs: its corpus, its schedule, augmentation and the loss."""
