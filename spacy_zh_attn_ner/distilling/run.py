@@ -11,6 +11,7 @@ from spacy.tokens import DocBin
 from spacy.training.initialize import init_nlp
 from spacy.util import dict_to_dot, load_config
 from spacy.vocab import Vocab
+from thinc.api import Config
 from wasabi import msg
 
 from spacy_zh_attn_ner.batch.inputs import Input
@@ -29,6 +30,8 @@ from spacy_zh_attn_ner.tokenizer import texts_of
 GOLD_SHARE = 0.25
 MAX_COPIES = 10
 FOR_TEACHER = "teacher."
+SCALE = "initialize.after_init.scale"
+MIN_SCALE = 0.2
 
 
 @dataclass
@@ -60,10 +63,13 @@ class Distillation:
                     train_teacher(Path(model), for_teacher, self.output / "teacher", self.gpu_id)
                 )
             data = self._label(Recipe(model), recognizers_of(trial)[-1], raw.texts)
-            for number in range(_copies(labelled, raw.texts)):
+            gold_size, raw_size = (sum(map(len, texts)) for texts in (labelled, raw.texts))
+            copies = _copies(gold_size, raw_size)
+            for number in range(copies):
                 shutil.copyfile(gold, data / f"gold-{number}.spacy")
             msg.divider("Training the student")
-            overrides = for_student | {"paths.train": str(data)}
+            schedule = _shortened(trial.config, gold_size / (raw_size + copies * gold_size))
+            overrides = schedule | for_student | {"paths.train": str(data)}
             train(self.student, self.output, use_gpu=self.gpu_id, overrides=overrides)
 
     @property
@@ -113,6 +119,12 @@ def _texts(corpus: Path) -> list[str]:
     return texts_of(DocBin().from_disk(corpus).get_docs(Vocab()))
 
 
-def _copies(gold: list[str], raw: list[str]) -> int:
-    wanted = sum(map(len, raw)) * GOLD_SHARE / (1 - GOLD_SHARE)
-    return min(MAX_COPIES, max(1, round(wanted / max(1, sum(map(len, gold))))))
+def _copies(gold_size: int, raw_size: int) -> int:
+    wanted = raw_size * GOLD_SHARE / (1 - GOLD_SHARE)
+    return min(MAX_COPIES, max(1, round(wanted / max(1, gold_size))))
+
+
+def _shortened(config: Config, gold_share: float) -> dict[str, float]:
+    """The schedule of as much gold would be longer and less regularised, and the student worse."""
+    scale = dict_to_dot(config).get(SCALE)
+    return {SCALE: scale * max(MIN_SCALE, gold_share**0.5)} if scale else {}
