@@ -13,8 +13,6 @@ CORPUS_FORMAT_KEY = "zh_attn_ner_format"
 CORPUS_FORMAT = 2
 #: Holds a list of {"text": ..., "sentiment": ...}, apart from what a model predicts.
 GOLD_CORE_KEY = "zh_attn_ner_gold_core"
-#: Holds a teacher's [start, end, label, probability] for every span that it finds at all likely.
-SOFT_KEY = "zh_attn_ner_soft"
 
 # spaCy's own key shape, which `to_json`, `as_doc` and `Doc.from_docs` understand.
 _EXTENSION = "._."

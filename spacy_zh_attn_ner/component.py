@@ -186,7 +186,7 @@ class Recognizer(TrainablePipe):
         """A sourced or streamed model meets new labels and characters only in `update`."""
         shim_of(self.model).featurizer.learn_chars(gold.text for gold in golds)
         self.codec.learn(
-            sorted({label for gold in golds for label in gold.labels}),
+            sorted({label for gold in golds for _, _, label in gold.entities}),
             sorted({name for gold in golds for name in gold.sentiments.values()}),
         )
         self._grow()

@@ -11,7 +11,6 @@ from spacy.training import Example
 from spacy_zh_attn_ner.arrays import Offsets
 from spacy_zh_attn_ner.attributes import (
     GOLD_CORE_KEY,
-    SOFT_KEY,
     check_corpus_format,
     get_value,
     stored_values,
@@ -19,8 +18,6 @@ from spacy_zh_attn_ner.attributes import (
 from spacy_zh_attn_ner.tokenizer import Iob, texts_of
 
 Entity = tuple[int, int, str]
-#: With its probability.
-SoftEntity = tuple[int, int, str, float]
 
 
 class Gold(NamedTuple):
@@ -32,12 +29,6 @@ class Gold(NamedTuple):
     sentiments: Mapping[Offsets, str] = {}
     #: The (name, sentiment) of each entity that the text is about, if anybody said.
     core: Sequence[tuple[str, str | None]] | None = None
-    #: What a teacher found at all likely. These are then taught in the place of `entities`.
-    soft: Sequence[SoftEntity] = ()
-
-    @property
-    def labels(self) -> set[str]:
-        return {entity[2] for entity in self.entities} | {entity[2] for entity in self.soft}
 
     def moved(self, text: str, move: Callable[[int, int], Offsets | None]) -> "Gold":
         """The same annotation on an edited text. `move` gives None for what is gone."""
@@ -47,11 +38,10 @@ class Gold(NamedTuple):
             [span for old in self.missing if (span := move(*old))],
             {span: name for old, name in self.sentiments.items() if (span := move(*old))},
             self.core,
-            [(*span, label, p) for start, end, label, p in self.soft if (span := move(start, end))],
         )
 
     def without_entities(self) -> "Gold":
-        return self._replace(entities=[], missing=[(0, len(self.text))], soft=())
+        return self._replace(entities=[], missing=[(0, len(self.text))])
 
 
 def entities_of(doc: Doc) -> list[Entity]:
@@ -72,8 +62,7 @@ def read_gold(example: Example) -> Gold:
     inherited = {
         (a, b): mood for a, b, _ in entities if (mood := of_core.get(text[a:b].casefold()))
     }
-    sentiments = inherited | _read_sentiments(reference, missing)
-    gold = Gold(text, entities, missing, sentiments, core, reference.user_data.get(SOFT_KEY, ()))
+    gold = Gold(text, entities, missing, inherited | _read_sentiments(reference, missing), core)
     return _respace(gold, predicted_text)
 
 

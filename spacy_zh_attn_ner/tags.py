@@ -68,16 +68,11 @@ def allow_gold(n_tags: int, spans: Iterable[tuple[int, int, list[int]]], unknown
     """Allow the tags of the (start, end, kinds) spans, any tag where `unknown`, and else O."""
     allowed = allow(n_tags, outside=~unknown)
     for start, end, kinds in spans:
+        roles = [SINGLE] if end - start == 1 else [BEGIN, *[INSIDE] * (end - start - 2), END]
         allowed[start:end] = False
         for kind in kinds:
-            allowed[np.arange(start, end), spell(kind, end - start)] = True
+            allowed[np.arange(start, end), count_tags(kind) + np.array(roles)] = True
     return allowed
-
-
-def spell(kind: int, length: int) -> Ints:
-    """The tags of one entity."""
-    roles = [SINGLE] if length == 1 else [BEGIN, *[INSIDE] * (length - 2), END]
-    return count_tags(kind) + np.array(roles)
 
 
 def may_continue(allowed: Mask) -> Mask:

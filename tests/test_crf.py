@@ -8,7 +8,6 @@ import pytest
 import torch
 
 from spacy_zh_attn_ner import tags
-from spacy_zh_attn_ner.learning.soft_targets import SoftTargets
 from spacy_zh_attn_ner.nn import crf, scan
 from spacy_zh_attn_ner.nn.compiling import compiled
 from spacy_zh_attn_ner.nn.crf import Chain, Transitions
@@ -103,21 +102,3 @@ def test_the_kernels_compile_where_no_cache_can_be_written():
 def test_a_mask_of_the_wrong_shape_is_refused_with_both_sizes():
     with pytest.raises(ValueError, match=r"\(4, 9\).*\(3, 9\)"):
         Chain(torch.zeros(4, 9), torch.zeros(9, 9), np.ones((3, 9), bool))
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_soft_targets_are_the_teachers_expected_tags_and_legal_moves(seed):
-    emissions, transitions, allowed = random_case(seed)
-    paths, scores = enumerate_paths(emissions, transitions, allowed)
-    chances = scores.softmax(dim=0).numpy()
-    spans = [
-        (first, last + 1, kind, chance)
-        for path, chance in zip(paths, chances, strict=True)
-        for first, last, kind in zip(*tags.to_spans(path), strict=True)
-    ]
-    soft = SoftTargets(len(LETTERS), np.zeros(len(allowed), dtype=bool), spans)
-    expected = np.tensordot(chances, np.eye(len(LETTERS))[paths], axes=1)
-    np.testing.assert_allclose(soft.marginals, expected, atol=1e-9)
-    np.testing.assert_allclose(soft.moves.sum(axis=1), expected[:-1].sum(axis=0), atol=1e-9)
-    np.testing.assert_allclose(soft.moves.sum(axis=0), expected[1:].sum(axis=0), atol=1e-9)
-    assert not soft.moves[~tags.legal_moves(len(LETTERS))].any()

@@ -4,17 +4,13 @@ import json
 
 import pytest
 import spacy
-import torch
-from helpers import copy_project, examples_of, fresh_nlp, judged_spans, teach, write_corpus
+from helpers import copy_project, judged_spans, write_corpus
 from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
-from spacy_zh_attn_ner.attributes import SOFT_KEY
 from spacy_zh_attn_ner.distilling import labelling, raw
 from spacy_zh_attn_ner.distilling.exclusion import HeldTexts
-from spacy_zh_attn_ner.gold import read_gold
-from spacy_zh_attn_ner.learning.reading import make_corpus
 
 RAW = ["王建军昨天去了南京。", "华为很好，苹果太差。", "今天没有什么事"]
 BRIEFLY = ["training.max_steps=2", "--vectors", "none"]
@@ -53,12 +49,7 @@ def test_the_student_reads_what_the_teacher_found_and_nothing_held_out(distill, 
     assert "2 that overlap dev or test, 2 that are blank, repeated or in train" in result.output
     labelled = read_docs(tmp_path / "out/student-data/labelled.spacy")
     assert [doc.text for doc in labelled] == RAW
-    for doc, expected in zip(labelled, nlp.pipe(RAW), strict=True):
-        assert judged_spans(doc) == judged_spans(expected)
-        chances = {tuple(span[:3]): span[3] for span in doc.user_data[SOFT_KEY]}
-        for ent in expected.ents:
-            chance = chances[ent.start_char, ent.end_char, ent.label_]
-            assert chance == pytest.approx(ent._.confidence, abs=1e-4)
+    assert list(map(judged_spans, labelled)) == list(map(judged_spans, nlp.pipe(RAW)))
     assert labelled[1].ents[0]._.sentiment == "positive"
     student = spacy.load(tmp_path / "out/model-best").get_pipe("zh_attn_ner")
     assert set(student.sentiments) == set(nlp.get_pipe("zh_attn_ner").sentiments)
@@ -135,26 +126,3 @@ def test_the_workflow_trains_bert_once_and_leaves_a_model_without_it(
 def test_a_held_text_is_known_however_it_is_cut_or_dressed(text, is_held):
     held = ["我们明天一起去北京看长城。清华大学的研究人员在昨天发布了一份新的报告", "谢谢！"]
     assert (text in HeldTexts(held)) == is_held
-
-
-def test_the_doubts_go_with_each_part_of_a_doc_that_is_cut(tmp_path):
-    nlp = spacy.blank("zh")
-    doc = nlp("去北京。去上海。")
-    doc.user_data[SOFT_KEY] = [[1, 3, "LOC", 0.4], [2, 6, "ORG", 0.1], [5, 7, "LOC", 0.3]]
-    DocBin(docs=[doc], store_user_data=True).to_disk(tmp_path / "a.spacy")
-    parts = map(read_gold, make_corpus(tmp_path / "a.spacy", max_length=4)(nlp))
-    assert [part.soft for part in parts] == [[(1, 3, "LOC", 0.4)], [(1, 3, "LOC", 0.3)]]
-
-
-def test_a_student_learns_its_teachers_doubts():
-    nlp = fresh_nlp()
-    (example,) = examples_of(nlp, [("李雷去上海", [(0, 2, "PER"), (3, 5, "LOC")])])
-    example.reference.user_data[SOFT_KEY] = [
-        [0, 2, "PER", 0.7],
-        [0, 3, "PER", 0.2],
-        [3, 5, "LOC", 1],
-    ]
-    torch.manual_seed(0)
-    person, place = teach(nlp, [example] * 8, steps=60)("李雷去上海").ents
-    assert (person.text, person._.confidence) == ("李雷", pytest.approx(0.7, abs=0.07))
-    assert place._.confidence > 0.95

@@ -19,7 +19,7 @@ from spacy_zh_attn_ner.batch.journal import Journal
 from spacy_zh_attn_ner.batch.loading import Recipe, recognizers_of
 from spacy_zh_attn_ner.component import Recognizer
 from spacy_zh_attn_ner.distilling.exclusion import HeldTexts
-from spacy_zh_attn_ner.distilling.labelling import label
+from spacy_zh_attn_ner.distilling.labelling import THRESHOLD, label
 from spacy_zh_attn_ner.distilling.raw import read_raw
 from spacy_zh_attn_ner.distilling.teacher import DATA_KEYS, require_agreement, train_teacher
 from spacy_zh_attn_ner.errors import SetupError
@@ -62,7 +62,7 @@ class Distillation:
                 model = str(
                     train_teacher(Path(model), for_teacher, self.output / "teacher", self.gpu_id)
                 )
-            data = self._label(Recipe(model), recognizers_of(trial)[-1], raw.texts)
+            data = self._label(Recipe(model, THRESHOLD), recognizers_of(trial)[-1], raw.texts)
             gold_size, raw_size = (sum(map(len, texts)) for texts in (labelled, raw.texts))
             copies = _copies(gold_size, raw_size)
             for number in range(copies):

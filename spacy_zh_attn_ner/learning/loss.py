@@ -12,7 +12,6 @@ from spacy_zh_attn_ner.arrays import Offsets
 from spacy_zh_attn_ner.codec import Codec
 from spacy_zh_attn_ner.features.stream import SegmentedStream
 from spacy_zh_attn_ner.gold import Gold
-from spacy_zh_attn_ner.learning.soft_targets import SoftTargets
 from spacy_zh_attn_ner.nn.crf import negative_log_likelihood
 from spacy_zh_attn_ner.scores import Gradients, Scores
 
@@ -27,16 +26,12 @@ class Lesson:
 
     def __init__(self, stream: SegmentedStream, golds: Sequence[Gold], codec: Codec) -> None:
         self.stream, self.codec = stream, codec
-        spans, soft_spans = [], []
+        spans = []
         unknown = np.zeros(len(stream), dtype=bool)
         for index, gold in enumerate(golds):
             for start, end in gold.missing:
                 unknown[slice(*stream.locate(index, start, end))] = True
-            for start, end, label, chance in gold.soft:
-                kinds = codec.kinds_of(label, gold.sentiments.get((start, end)))
-                place = stream.locate(index, start, end)
-                soft_spans += [(*place, kind, chance / len(kinds)) for kind in kinds]
-            for start, end, label in () if gold.soft else gold.entities:
+            for start, end, label in gold.entities:
                 first, stop = stream.locate(index, start, end)
                 if stream.line_breaks[first:stop].any():
                     # No entity that we find crosses lines, but this one is no O either.
@@ -46,26 +41,22 @@ class Lesson:
                     spans.append((first, stop, kinds))
         self.possible = tags.allow(codec.n_tags, stream.line_breaks)
         self.right = tags.allow_gold(codec.n_tags, spans, unknown & ~stream.line_breaks)
-        self.soft = (
-            SoftTargets(codec.n_tags, stream.line_breaks, soft_spans) if soft_spans else None
-        )
         self.targets = [self._targets(gold) for gold in golds]
         self.texts = [gold.text for gold in golds]
 
     def add_gaps(self) -> None:
         """Teach that a space tends to part entities, and does not hide them."""
         chosen = torch.rand(len(self.stream)).numpy() < GAP_RATE
-        likely = self.right | (self.soft.marginals > 0.5) if self.soft else self.right
-        self.stream.add_gaps(chosen & ~tags.may_continue(likely))
+        self.stream.add_gaps(chosen & ~tags.may_continue(self.right))
 
     def loss(self, scores: Scores) -> tuple[float | Tensor, Gradients]:
         outputs = scores.emissions, scores.transitions
         loss, by_outputs = negative_log_likelihood(*outputs, self.possible, self.right)
-        terms = [-self.soft.gain(*outputs)] if self.soft else []
+        gradients = list(zip(outputs, by_outputs, strict=True))
         if self.codec.can_judge and any(self.targets):
-            terms.append(self._sentiment_loss(scores))
-        gradients = [*zip(outputs, by_outputs, strict=True), *((t, torch.ones(())) for t in terms)]
-        return loss + sum(term.detach() for term in terms), gradients
+            misjudged = self._sentiment_loss(scores)
+            return loss + misjudged.detach(), [*gradients, (misjudged, torch.ones(()))]
+        return loss, gradients
 
     def _targets(self, gold: Gold) -> dict[Offsets, str]:
         """The spans whose sentiment the tags do not teach already."""

@@ -8,10 +8,10 @@ from typing import Any
 
 from spacy.errors import Errors
 from spacy.language import Language
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 
-from spacy_zh_attn_ner.attributes import SOFT_KEY, store, stored_values
+from spacy_zh_attn_ner.attributes import store, stored_values
 
 _SENTENCE_MARKS = frozenset("。！？；!?;\n")
 
@@ -61,21 +61,13 @@ def _cut(doc: Doc, starts: list[int]) -> Iterator[Doc]:
     # Only these go with a part: it takes a whole article to have core entities.
     sentiments = sorted(stored_values("sentiment", doc))
     labels = {(start, end): label for start, end, label in stored_values("sentiment_label", doc)}
-    soft = sorted(map(tuple, doc.user_data.get(SOFT_KEY, ())))
     for start, end in pairwise([0, *starts, len(doc)]):
         span = doc[start:end]
         part, shift = span.as_doc(**table), span.start_char
-        for a, b, name in _within(span, sentiments):
+        first, stop = (bisect_left(sentiments, (offset,)) for offset in (shift, span.end_char))
+        for a, b, name in sentiments[first:stop]:
             store(part.user_data, a - shift, b - shift, labels.get((a, b), ""), sentiment=name)
-        if likely := _within(span, soft):
-            part.user_data[SOFT_KEY] = [(a - shift, b - shift, *rest) for a, b, *rest in likely]
         yield part
-
-
-def _within(span: Span, entries: list[Any]) -> list[Any]:
-    """entries: sorted tuples that begin with a start and an end"""
-    first, stop = (bisect_left(entries, (offset,)) for offset in (span.start_char, span.end_char))
-    return [entry for entry in entries[first:stop] if entry[1] <= span.end_char]
 
 
 def make_corpus(

@@ -15,8 +15,7 @@ def swap_entities(golds: Sequence[Gold], rate: float) -> list[Gold]:
     for gold in golds:
         for start, end, label in gold.entities:
             mentions[label].append(gold.text[start:end])
-    # A teacher's doubts are about the very name that it saw.
-    return [gold if gold.soft else _swap(gold, mentions, rate) for gold in golds]
+    return [_swap(gold, mentions, rate) for gold in golds]
 
 
 def _swap(gold: Gold, mentions: Mapping[str, list[str]], rate: float) -> Gold:
