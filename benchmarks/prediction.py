@@ -1,5 +1,6 @@
 """How fast a loaded model annotates. Each function here runs in a process of its own."""
 
+import multiprocessing
 import os
 import resource
 import statistics
@@ -69,6 +70,8 @@ def time_long_text(model: str, text: str) -> tuple[float, float]:
 def time_processes(entrant: Entrant, texts: list[str], cores: set[int]) -> list[float]:
     """`nlp.pipe` with one process and two, and then, for ours, `annotate` likewise."""
     os.sched_setaffinity(0, cores)
+    # Linux's default, which this process lost by being spawned itself.
+    multiprocessing.set_start_method("fork", force=True)
     nlp = _loader(entrant)()
     nlp(texts[0])
     rates = [_rate(partial(nlp.pipe, n_process=n), texts) for n in (1, 2)]
