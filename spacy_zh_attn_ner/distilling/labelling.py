@@ -40,5 +40,5 @@ def _opinions(teacher: Language, texts: Sequence[str]) -> Done:
 
 
 def _as_record(text: str, ents: list[list[Any]], place: Place) -> Record:
-    mentions = [Mention(place, *entity, sentiment=sentiment) for *entity, sentiment in ents]
+    mentions = [Mention(place, a, b, name, sentiment=mood) for a, b, name, mood in ents]
     return Record(place, text, mentions)
