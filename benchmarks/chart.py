@@ -14,7 +14,7 @@ def draw(points: Mapping[str, tuple[float, float]], peer: str) -> None:
     axes = figure.subplots()
     for name, point in points.items():
         axes.scatter(*point, s=60, color="#888888" if name == peer else "#0b6bcb", zorder=2)
-        axes.annotate(name, point, (0, 8), textcoords="offset points", ha="center")
+        axes.annotate(name, point, (7, 0), textcoords="offset points", va="center")
     axes.set(xscale="log", xlabel="Characters a second on one core", ylabel="F1 on Weibo NER")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.margins(0.12)
