@@ -2,9 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
-from typing import Any
 
 from spacy.language import Language
 from tqdm import tqdm
@@ -29,8 +27,7 @@ def label(teacher: Language, texts: Sequence[str], journal: Journal, target: Pat
         for batch in batched(pending, len, BATCH_SIZE, BATCH_SIZE):
             journal.extend(_opinions(teacher, batch))
             bar.update(sum(map(len, batch)))
-    places = (Place(journal.path, number) for number in count(1))
-    write((_as_record(**json.loads(line), place=next(places)) for line in journal), target)
+    write((_as_record(Place(journal.path, n), line) for n, line in enumerate(journal, 1)), target)
 
 
 def _opinions(teacher: Language, texts: Sequence[str]) -> Done:
@@ -39,6 +36,7 @@ def _opinions(teacher: Language, texts: Sequence[str]) -> Done:
         yield {"text": text}, to_line({"text": text, "ents": ents})
 
 
-def _as_record(text: str, ents: list[list[Any]], place: Place) -> Record:
-    mentions = [Mention(place, a, b, name, sentiment=mood) for a, b, name, mood in ents]
-    return Record(place, text, mentions)
+def _as_record(place: Place, line: bytes) -> Record:
+    row = json.loads(line)
+    mentions = [Mention(place, a, b, name, sentiment=mood) for a, b, name, mood in row["ents"]]
+    return Record(place, row["text"], mentions)

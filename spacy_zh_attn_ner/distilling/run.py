@@ -62,14 +62,14 @@ class Distillation:
                 model = str(
                     train_teacher(Path(model), for_teacher, self.output / "teacher", self.gpu_id)
                 )
-            data = self._label(Recipe(model, THRESHOLD), recognizers_of(trial)[-1], raw.texts)
+            self._label(Recipe(model, THRESHOLD), recognizers_of(trial)[-1], raw.texts)
             gold_size, raw_size = (sum(map(len, texts)) for texts in (labelled, raw.texts))
             copies = _copies(gold_size, raw_size)
             for number in range(copies):
-                shutil.copyfile(gold, data / f"gold-{number}.spacy")
+                shutil.copyfile(gold, self._student_data / f"gold-{number}.spacy")
             msg.divider("Training the student")
             schedule = _shortened(trial.config, gold_size / (raw_size + copies * gold_size))
-            overrides = schedule | for_student | {"paths.train": str(data)}
+            overrides = schedule | for_student | {"paths.train": str(self._student_data)}
             train(self.student, self.output, use_gpu=self.gpu_id, overrides=overrides)
 
     @property
@@ -94,23 +94,20 @@ class Distillation:
             return None, student
         own, students = (dict_to_dot(load_config(c)) for c in (Path(self.teacher), self.student))
         teacher = {k: student.pop(k) for k in list(student) if k in own and k not in students}
-        shared = [
-            *DATA_KEYS,
-            "system.seed",
-            *(["paths.vectors"] if own.get("paths.vectors") else []),
-        ]
+        shared = [*DATA_KEYS, "system.seed"]
+        if own.get("paths.vectors"):
+            shared.append("paths.vectors")
         teacher |= {k: student[k] for k in shared if k in student}
         return teacher | {k.removeprefix(FOR_TEACHER): v for k, v in named.items()}, student
 
-    def _label(self, recipe: Recipe, student: Recognizer, texts: list[str]) -> Path:
-        """Returns a folder that holds the labelled texts and nothing else."""
+    def _label(self, recipe: Recipe, student: Recognizer, texts: list[str]) -> None:
+        """Leaves the labelled texts, and nothing else, as the student's data."""
         teacher = recipe.load()
         require_agreement(recognizers_of(teacher)[-1], student)
         shutil.rmtree(self._student_data, ignore_errors=True)
         journal = Journal(self.output / "labels.journal", recipe.fingerprint(teacher))
         label(teacher, texts, journal, self._student_data / "labelled.spacy")
         msg.good(f"Labelled {len(texts):,} texts, {journal.resumed:,} of them in an earlier run")
-        return self._student_data
 
 
 def _texts(corpus: Path) -> list[str]:
