@@ -80,6 +80,10 @@ corpora:
   news:
     parts:
       - {corpus: msra, assume: {neutral: 20}}
+      - {corpus: cfsc, labels: false, repeat: 3}
+  # CFSC's sentiment alone: the model finds nothing, and judges the entities that you give it.
+  cfsc_sentiment:
+    parts:
       - {corpus: cfsc, labels: false}
 
 assets:

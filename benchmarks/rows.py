@@ -15,6 +15,7 @@ CORPORA = {
     "literature": "Literature",
     "cluener": "CLUENER",
     "cfsc": "CFSC",
+    "cfsc_sentiment": "`cfsc_sentiment`",
     "news": "`news`",
     "sohu2019": "Sohu",
 }
@@ -88,6 +89,8 @@ ROWS = [
     Row("cfsc", "default", seeds=3),
     Row("cfsc", "default", "joint tags", JOINT, seeds=3),
     Row("cfsc", "bert", needs_gpu=True),
+    Row("cfsc_sentiment", "default"),
+    Row("cfsc_sentiment", "bert"),
     Row("news", "default", seeds=3),
     Row("sohu2019", "default", seeds=3),
     Row("sohu2019", "default", "0.3 of its steps", (f"{SCALE}=21",)),

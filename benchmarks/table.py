@@ -30,7 +30,7 @@ TABLES = {
         {"F1": ("f1",), "Named / nominal": ("named", "nominal")},
     ),
     "sentiment": Table(
-        ["cfsc", "news"],
+        ["cfsc", "cfsc_sentiment", "news"],
         {"Macro F1": ("sentiment",), "In mixed texts": ("mixed",), "Span F1": ("f1",)},
     ),
     "core": Table(

@@ -27,7 +27,7 @@ def tagger(
     listener: Listener | None = None,
     crf: bool = True,
     sentiment: str = "head",
-    sentiment_width: int = 64,
+    sentiment_width: int = 32,
 ) -> Tagger:
     require_range(MIN_WINDOW, BUCKET_SIZE, window=window)
     require_range(1, MAX_WIDTH, sentiment_width=sentiment_width)

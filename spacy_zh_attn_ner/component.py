@@ -22,6 +22,7 @@ from spacy_zh_attn_ner.core.salience import MAX_CANDIDATES
 from spacy_zh_attn_ner.errors import require_range
 from spacy_zh_attn_ner.gold import Gold, read_gold
 from spacy_zh_attn_ner.groups import batched
+from spacy_zh_attn_ner.learning.joining import join_opposites
 from spacy_zh_attn_ner.learning.loss import Lesson
 from spacy_zh_attn_ner.learning.swapping import swap_entities
 from spacy_zh_attn_ner.likely_spans import likely_mentions
@@ -160,6 +161,8 @@ class Recognizer(TrainablePipe):
         aside = {index: gold for index, gold in enumerate(golds) if self.fitter.sets_aside(gold)}
         golds = [gold.without_entities() if i in aside else gold for i, gold in enumerate(golds)]
         golds = swap_entities(golds, self.swap_rate)
+        if not self.model.layers:  # A transformer has read the docs as they are.
+            golds = join_opposites(golds)
         batch = shim_of(self.model).read([eg.predicted for eg in examples], [g.text for g in golds])
         if batch.stream.line_breaks.all():
             return losses

@@ -17,7 +17,7 @@ DEFAULT_MODEL = {
     "transition_rate": 10.0,
     "crf": True,
     "sentiment": "head",
-    "sentiment_width": 64,
+    "sentiment_width": 32,
     "segmenter": {"@misc": "zh_attn_ner.Jieba.v1"},
     "embed": {
         "@architectures": "zh_attn_ner.Embed.v1",
@@ -72,11 +72,12 @@ def make_recognizer(
     aliases: list[list[str]],
     scorer: Callable | None,
 ) -> TrainablePipe:
-    from spacy_zh_attn_ner.attributes import register_extensions
+    from spacy_zh_attn_ner.attributes import register_extensions, skip_plugin_searches
     from spacy_zh_attn_ner.component import Recognizer
     from spacy_zh_attn_ner.wrapper import shim_of
 
     register_extensions()
+    skip_plugin_searches()
     # `spacy package` would pin our minor version, or omit us, but later releases load it too.
     needs = [f"{DISTRIBUTION}>={version(DISTRIBUTION)}"]
     needs += shim_of(model).blueprint.segmenter.requirements

@@ -10,7 +10,7 @@ from torch import Tensor
 from spacy_zh_attn_ner import tags
 from spacy_zh_attn_ner.arrays import Ints, Offsets
 from spacy_zh_attn_ner.codec import Codec
-from spacy_zh_attn_ner.nn.span_head import CLAUSES, REACH, Context
+from spacy_zh_attn_ner.nn.span_head import CLAUSES, N_CLASSIFIERS, REACH, Context
 from spacy_zh_attn_ner.scores import Scores
 
 # Spans in one pass of the head: few enough to stay in the cache.
@@ -25,7 +25,7 @@ def judge(scores: Scores, codec: Codec, spans: Sequence[Collection[Offsets]]) ->
     if not codec.can_judge or not any(spans):
         return [{} for _ in spans]
     with torch.no_grad():
-        rows = logits(scores, codec, spans).softmax(dim=1).tolist()
+        rows = logits(scores, codec, spans).mean(dim=1).softmax(dim=1).tolist()
     verdicts = (dict(zip(codec.sentiments, row, strict=True)) for row in rows)
     return [dict(zip(own, islice(verdicts, len(own)), strict=True)) for own in spans]
 
@@ -35,7 +35,7 @@ def likeliest(verdict: dict[str, float]) -> str:
 
 
 def logits(scores: Scores, codec: Codec, spans: Sequence[Collection[Offsets]]) -> Tensor:
-    """Returns: (span, sentiment)"""
+    """Returns: (span, classifier, sentiment). Each learns alone, and their mean judges."""
     stream = scores.batch.stream
     table = np.array([(index, *span) for index, own in enumerate(spans) for span in own])
     firsts, stops = stream.offsets.searchsorted(stream.text_starts[table[:, 0]] + table[:, 1:].T)
@@ -43,16 +43,18 @@ def logits(scores: Scores, codec: Codec, spans: Sequence[Collection[Offsets]]) -
     firsts -= (firsts == stops) & stream.line_breaks[firsts]
     ends = np.column_stack([firsts, np.maximum(firsts, stops - 1)])
     if scores.head is None:
-        return _read_tags(scores, codec, ends)
+        return _read_tags(scores, codec, ends)[:, None]
+    grams = torch.from_numpy(np.column_stack([stream.codes, stream.bigrams()]))
+    votes = scores.head.to_votes(grams.to(scores.states.device))
     clauses, reaches = stream.clauses(), _reaches(scores.batch.sentences, ends)
     by_size = np.argsort(reaches.sum(axis=1))
     # Filled in place: small results left between the large passes would fragment the heap.
-    result = scores.states.new_empty(len(ends), len(codec.sentiments))
+    result = scores.states.new_empty(len(ends), N_CLASSIFIERS, len(codec.sentiments))
     for start in range(0, len(ends), CHUNK_SIZE):
         rows = by_size[start : start + CHUNK_SIZE]
         arrays = _context(ends[rows], reaches[rows], clauses)
         context = Context(*(torch.from_numpy(array).to(result.device) for array in arrays))
-        result[rows] = scores.head(scores.states, context)
+        result[rows] = scores.head(scores.states, votes, context)
     return result
 
 

@@ -10,7 +10,7 @@ from thinc.api import ArgsKwargs, Optimizer, PyTorchShim
 from thinc.util import get_torch_default_device, torch2xp, xp2torch
 from torch import Tensor, nn
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 
 
 class LazyShim(PyTorchShim):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spacy_zh_attn_ner.arrays import Ints, Mask
+from spacy_zh_attn_ner.compiling import compiled
 
 # Padded characters in one pass of the network. This bounds its memory on any input.
 BUCKET_SIZE = 4096
@@ -59,14 +60,26 @@ def cover(stretches: Iterable[tuple[int, int]], size: int) -> Iterator[Window]:
 def bucket(windows: Iterable[Window], max_padding: int | None) -> Iterator[Bucket]:
     """`max_padding` is what one more pass is worth. On a GPU, passes cost most: pass None."""
     table = np.array(list(windows), dtype=np.int64).reshape(-1, 4)
-    table = table[np.argsort(table[:, 0] - table[:, 1], kind="stable")]
+    table = table[(table[:, 0] - table[:, 1]).argsort(kind="stable")]
     while len(table):
-        longest = table[0, 1] - table[0, 0]
-        rows = table[: max(1, BUCKET_SIZE // longest)]
-        if max_padding is not None:
-            rows = rows[np.cumsum(longest - (rows[:, 1] - rows[:, 0])) <= max_padding]
-        table = table[len(rows) :]
-        start, end, owned_start, owned_end = rows.T[:, :, None]
-        positions = start + np.arange(longest)
-        owned = np.flatnonzero((owned_start <= positions) & (positions < owned_end))
-        yield Bucket(np.minimum(positions, end - 1), positions < end, owned)
+        first = _fill_bucket(table, BUCKET_SIZE if max_padding is None else max_padding)
+        table = table[len(first.mask) :]
+        yield first
+
+
+@compiled
+def _fill_bucket(table: Ints, max_padding: int) -> Bucket:
+    """With as many as fit of the windows, which come longest first."""
+    longest = table[0, 1] - table[0, 0]
+    count = padding = 0
+    for start, end, _, _ in table[: max(1, BUCKET_SIZE // longest)]:
+        padding += longest - (end - start)
+        count += padding <= max_padding
+    positions, mask = np.empty((count, longest), np.int64), np.empty((count, longest), np.bool_)
+    owned, n_owned = np.empty(count * longest, np.int64), 0
+    for row, (start, end, owned_start, owned_end) in enumerate(table[:count]):
+        for cell, position in enumerate(range(start, start + longest)):
+            positions[row, cell], mask[row, cell] = min(position, end - 1), position < end
+            owned[n_owned] = row * longest + cell
+            n_owned += owned_start <= position < owned_end
+    return Bucket(positions, mask, owned[:n_owned])

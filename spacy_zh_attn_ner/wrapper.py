@@ -21,7 +21,7 @@ from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
 from spacy_zh_attn_ner.nn.embed import HASHED, Embed, EmbedSpec
 from spacy_zh_attn_ner.nn.layers import Layer, Parts
 from spacy_zh_attn_ner.nn.network import Network
-from spacy_zh_attn_ner.nn.span_head import SpanHead
+from spacy_zh_attn_ner.nn.span_head import N_CLASSIFIERS, VOTE_ROWS, SpanHead
 from spacy_zh_attn_ner.scores import Batch, Gradients, Scores
 from spacy_zh_attn_ner.shim import LazyShim, under
 
@@ -135,6 +135,8 @@ class TaggerShim(LazyShim):
             arrays = {name: t.numpy() for name, t in under("features.", tensors).items()}
             featurizer = Featurizer.from_arrays(self.blueprint.segmenter, arrays)
             weights = under("network.", tensors)
+            if "head.classify.bias" in weights and "head.votes" not in weights:
+                weights |= _add_votes(weights)
             sizes = len(weights["emit.bias"]), len(weights.get("head.classify.bias", ()))
             self._build(featurizer, *sizes, under("embed.pretrained.", weights))
             self.network.load_state_dict(weights)
@@ -158,6 +160,12 @@ class TaggerShim(LazyShim):
         head = SpanHead(*widths, n_classes) if n_classes else None
         self.adopt(Network(embed, encoder, transitions, head))
         self._featurizer = featurizer
+
+
+def _add_votes(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Format 2's head had one classifier. Beside a silent one, it must speak twice as loudly."""
+    louder = {name: N_CLASSIFIERS * t for name, t in weights.items() if "head.classify." in name}
+    return louder | {"head.votes": torch.zeros(VOTE_ROWS, len(weights["head.classify.bias"]))}
 
 
 def wrap(blueprint: Blueprint, listener: Listener | None) -> Tagger:

@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from spacy_zh_attn_ner import tags
+from spacy_zh_attn_ner.compiling import compiled
 from spacy_zh_attn_ner.nn import crf, scan
-from spacy_zh_attn_ner.nn.compiling import compiled
 from spacy_zh_attn_ner.nn.crf import Chain, Transitions
 
 LETTERS = "OBIESbies"  # Two labels.

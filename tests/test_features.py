@@ -41,6 +41,12 @@ def test_word_features(featurizer):
     assert ids["word_vector"][1:-1].tolist() == [0, 9, 7, 7]
 
 
+def test_word_hashes_are_those_that_saved_models_hold():
+    base, found = 0x9E3779B97F4A7C15, words.hash_words(to_codes("去北京𠮷"), np.array([1, 3]))
+    expected = [sum(ord(c) * base**n for n, c in enumerate(w, 1)) % 2**64 for w in ("去", "北京𠮷")]
+    assert found.view(np.uint64).tolist() == expected
+
+
 def test_characters_keep_their_rows_as_more_are_learned(featurizer):
     featurizer.learn_chars(["北 京"])
     featurizer.learn_chars(["一京"])

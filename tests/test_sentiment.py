@@ -25,7 +25,7 @@ from spacy_zh_attn_ner import sentiment, tags
 from spacy_zh_attn_ner.attributes import GOLD_CORE_KEY, set_value
 from spacy_zh_attn_ner.gold import read_gold
 from spacy_zh_attn_ner.learning.reading import make_corpus
-from spacy_zh_attn_ner.nn.span_head import CLAUSES, REACH, SLOPES
+from spacy_zh_attn_ner.nn.span_head import CLAUSES, REACH, SLOPES, VOTE_GAIN, VOTE_ROWS
 
 both_ways = pytest.mark.parametrize("name", ["default", "joint_tags"])
 
@@ -64,10 +64,20 @@ def test_the_head_equals_a_plain_loop(nlp):
     ends, distances = torch.cat([states[first], states[last]]), torch.tensor([a[2] for a in around])
     parts = [ends, values.amax(dim=0)]
     for query, slope in zip(head.query(ends).chunk(len(SLOPES)), SLOPES, strict=True):
-        parts.append((values @ query / 8 - slope * distances).softmax(0) @ values)
-    expected = head.classify(head.hidden(torch.cat(parts)).tanh())
+        parts.append((values @ query / head.width**0.5 - slope * distances).softmax(0) @ values)
+    attended = head.classify(head.hidden(torch.cat(parts)).tanh())
+    stream, weights = scores.batch.stream, [0.5 ** min(n, CLAUSES - 1) for *_, n in around]
+    votes = sum(
+        weight * head.votes[int(grams[1 + t]) % VOTE_ROWS]
+        for (_, t, _, _), weight in zip(around, weights, strict=True)
+        for grams in (stream.codes, stream.bigrams())
+    )
+    assert votes.abs().max() > 0.01
+    expected = torch.stack([attended, VOTE_GAIN * votes / np.linalg.norm(weights)])
     found = sentiment.logits(scores, pipe.codec, [[(first, last + 1)]])[0]
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+    (verdict,) = sentiment.judge(scores, pipe.codec, [[(first, last + 1)]])[0].values()
+    assert list(verdict.values()) == pytest.approx(expected.mean(0).softmax(0).tolist(), abs=1e-4)
 
 
 def test_joint_tags_give_the_brute_force_confidence_and_sentiment():

@@ -7,8 +7,10 @@ import pytest
 import spacy
 from helpers import ROOT, assert_same_answers, confidences, spans
 from safetensors import safe_open
+from safetensors.torch import load_file, save
 from spacy.training import Corpus
 
+from spacy_zh_attn_ner import sentiment
 from spacy_zh_attn_ner.gold import read_gold
 from spacy_zh_attn_ner.shim import MODEL_FORMAT
 
@@ -67,6 +69,16 @@ def test_what_every_release_saved_still_opens_whole(version, tmp_path):
             ("手机", [], [], {}, [("手机", "neutral")]),
         ][: 3 if version == 1 else 4]
     )
+
+
+def test_a_head_saved_without_votes_keeps_its_probabilities(nlp, saved):
+    weights = load_file(saved / "model.safetensors")
+    del weights["network.head.votes"]
+    (saved / "model.safetensors").write_bytes(save(weights))
+    pipe, ent = nlp.get_pipe("zh_attn_ner"), spacy.load(saved.parent)(TEXT).ents[0]
+    logits = sentiment.logits(pipe.predict([ent.doc]), pipe.codec, [[(0, ent.end_char)]])
+    expected = logits[0, 0].softmax(0).tolist()
+    assert list(ent._.sentiment_scores.values()) == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_newer_format_is_refused(saved):

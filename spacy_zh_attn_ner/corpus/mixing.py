@@ -1,16 +1,44 @@
 """What a corpus teaches when it is one part of a larger one."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from spacy_zh_attn_ner.corpus.record import Mention, Record
+from spacy_zh_attn_ner.windows import sentences
 
 
-def without_labels(record: Record) -> Record:
-    """Its spans keep their sentiment, and nothing is known of its entities."""
-    targets = [replace(each, label=None) for each in record.mentions or () if each.sentiment]
-    everything = Mention(record.place, 0, len(record.text))
-    return replace(record, mentions=[everything, *targets], core=None)
+def without_labels(records: Iterable[Record]) -> Iterator[Record]:
+    """Spans keep their sentiment, and nothing is known of entities.
+
+    A span is judged by its own sentence, so the other sentences would only cost time.
+    """
+    for record in records:
+        text, targets = "", []
+        for start, end, own in _judged_passages(record):
+            shift = len(text) - start
+            targets += [replace(t, start=t.start + shift, end=t.end + shift) for t in own]
+            text += record.text[start:end] + "\n"
+        if targets:
+            everything = Mention(record.place, 0, len(text) - 1)
+            yield Record(record.place, text[:-1], [everything, *targets], record.article)
+
+
+def _judged_passages(record: Record) -> list[tuple[int, int, list[Mention]]]:
+    """Each run of sentences that spans with a sentiment lie in, with those spans unlabelled."""
+    edges = [0, *(edge for pair in sentences(record.text) for edge in pair), len(record.text)]
+    passages: list[tuple[int, int, list[Mention]]] = []
+    for each in sorted(record.mentions or (), key=lambda each: each.start):
+        if each.sentiment:
+            start = edges[bisect_right(edges, each.start) - 1]
+            end = edges[bisect_left(edges, each.end)]
+            own = []
+            if passages and start < passages[-1][1]:
+                start, last_end, own = passages.pop()
+                end = max(end, last_end)
+            own.append(replace(each, label=None))
+            passages.append((start, end, own))
+    return passages
 
 
 def assume_sentiment(records: Iterable[Record], one_in: Mapping[str, int]) -> Iterator[Record]:

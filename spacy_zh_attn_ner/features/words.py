@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spacy_zh_attn_ner.arrays import Ints, Mask
+from spacy_zh_attn_ner.compiling import compiled
 from spacy_zh_attn_ner.features.folding import Codes, to_codes
 
 # jieba's tag set. Saved models hold rows in this order, after one for any other tag.
@@ -19,6 +20,7 @@ POS_IDS = {tag: row for row, tag in enumerate(PARTS_OF_SPEECH, start=1)}
 # A character's place in its word is its distance from each end, counted up to this.
 _REACH = 3
 N_PLACES = 1 + (_REACH + 1) ** 2
+_HASH_BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Words(NamedTuple):
@@ -32,18 +34,16 @@ class Words(NamedTuple):
         return ranks(self.lengths) == 0
 
     def places(self) -> Ints:
-        from_start = ranks(self.lengths)
-        from_end = np.repeat(self.lengths, self.lengths) - 1 - from_start
-        return 1 + np.minimum(from_start, _REACH) * (_REACH + 1) + np.minimum(from_end, _REACH)
+        return _places(self.lengths)
 
     def parts_of_speech(self) -> Ints:
-        return np.repeat(self.pos_ids, self.lengths)
+        return self.pos_ids.repeat(self.lengths)
 
     def hashes(self) -> Ints:
-        return np.repeat(hash_words(self.codes, self.lengths), self.lengths)
+        return hash_words(self.codes, self.lengths).repeat(self.lengths)
 
     def rows(self, index: "WordIndex") -> Ints:
-        return np.repeat(index.find(hash_words(self.codes, self.lengths)), self.lengths)
+        return index.find(hash_words(self.codes, self.lengths)).repeat(self.lengths)
 
 
 class WordIndex(NamedTuple):
@@ -61,15 +61,29 @@ class WordIndex(NamedTuple):
 
     def find(self, hashes: Ints) -> Ints:
         """The row of each word, or 0."""
-        nearest = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
-        return np.where(self.hashes[nearest] == hashes, self.rows[nearest], 0).astype(np.int64)
+        nearest = self.hashes[:-1].searchsorted(hashes)
+        return (self.rows[nearest] * (self.hashes[nearest] == hashes)).astype(np.int64)
 
 
+@compiled
 def hash_words(codes: Codes, lengths: Ints) -> Ints:
     """A 64-bit polynomial hash of each word. Saved indexes depend on it."""
-    powers = np.cumprod(np.full(lengths.max(), 0x9E3779B97F4A7C15, dtype=np.uint64))
-    terms = codes * powers[ranks(lengths)]
-    return np.add.reduceat(terms, np.cumsum(lengths) - lengths).view(np.int64)
+    hashes, end = np.zeros(len(lengths), np.uint64), 0
+    for word, length in enumerate(lengths):
+        end += length
+        for code in codes[end - length : end][::-1]:
+            hashes[word] = (hashes[word] + np.uint64(code)) * _HASH_BASE
+    return hashes.view(np.int64)
+
+
+@compiled
+def _places(lengths: Ints) -> Ints:
+    places, start = np.empty(lengths.sum(), np.int64), 0
+    for length in lengths:
+        for i in range(length):
+            places[start + i] = 1 + min(i, _REACH) * (_REACH + 1) + min(length - 1 - i, _REACH)
+        start += length
+    return places
 
 
 def ranks(lengths: Ints) -> Ints:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from spacy_zh_attn_ner.arrays import Floats, Ints, Mask
 from spacy_zh_attn_ner.nn import scan
-from spacy_zh_attn_ner.nn.lattice import Moves, sweep, viterbi
+from spacy_zh_attn_ner.nn.lattice import list_moves, sweep, viterbi
 
 
 class Transitions(nn.Module):
@@ -64,7 +64,7 @@ class Chain:
         self.emissions = emissions.float().numpy(force=True)
         self.transitions = transitions.float().numpy(force=True)
         self.allowed = allowed
-        self.moves = Moves.from_matrix(self.transitions)
+        self.moves = list_moves(self.transitions)
 
     def best_path(self) -> Ints:
         return viterbi(self.emissions, self.allowed, self.moves)
@@ -99,7 +99,7 @@ class Chain:
         No term grows along the chain, so its far end is as exact as its start.
         """
         emissions, allowed = self.emissions, self.allowed
-        backward = Moves.from_matrix(self.transitions.T)
+        backward = list_moves(self.transitions.T.copy())
         before, scales = sweep(emissions, allowed, self.moves, watched)
         after, back_scales = sweep(emissions[::-1], allowed[::-1], backward, watched[::-1])
         return before, scales, after[::-1] + np.cumsum(scales - back_scales[::-1])[:, None]

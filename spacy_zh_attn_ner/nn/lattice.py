@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spacy_zh_attn_ner.arrays import Floats, Ints, Mask
-from spacy_zh_attn_ner.nn.compiling import compiled
+from spacy_zh_attn_ner.compiling import compiled
 
 # A reachable tag never underflows to zero, since the mask may leave no other way on.
 FLOOR = 1e-250
@@ -21,13 +21,19 @@ class Moves(NamedTuple):
     sources: NDArray[np.uint32]
     weights: Floats
 
-    @classmethod
-    def from_matrix(cls, transitions: NDArray[np.float32]) -> "Moves":
-        """transitions: (from, to), with -inf for an illegal move"""
-        targets, sources = np.nonzero(np.isfinite(transitions.T))
-        bounds = np.searchsorted(targets, np.arange(len(transitions) + 1))
-        weights = transitions[sources, targets].astype(np.float64)
-        return cls(bounds.astype(np.uint32), sources.astype(np.uint32), weights)
+
+@compiled
+def list_moves(transitions: NDArray[np.float32]) -> Moves:
+    """transitions: (from, to), with -inf for an illegal move"""
+    bounds = np.zeros(len(transitions) + 1, np.uint32)
+    sources, weights, count = np.empty(transitions.size, np.uint32), np.empty(transitions.size), 0
+    for tag in range(len(transitions)):
+        for source, weight in enumerate(transitions[:, tag]):
+            if weight > -np.inf:
+                sources[count], weights[count] = source, weight
+                count += 1
+        bounds[tag + 1] = count
+    return Moves(bounds, sources[:count], weights[:count])
 
 
 @compiled

@@ -21,6 +21,8 @@ from weasel.util import load_project_config
 from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.cli.project.convert import read_splits
 from spacy_zh_attn_ner.cli.project.table import look_up
+from spacy_zh_attn_ner.corpus.mixing import without_labels
+from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
 from spacy_zh_attn_ner.gold import read_gold
 
 PAIR = {"1.ann": "T1\tPerson-Name 0 2\t张三\n", "1.txt": "张三来了"}
@@ -100,20 +102,45 @@ def test_a_mix_takes_labels_from_one_part_and_sentiment_from_another():
         Path("assets", name, "rows").write_text(f"{json.dumps(row)}\n" * 2)
         corpora[name] = {"format": "jsonl", "files": {"train": "rows", "dev": "rows"}}
     parts = [{"corpus": "names", "assume": {"neutral": 2}}, {"corpus": "moods", "labels": False}]
+    parts[1]["repeat"] = 2
     srsly.write_yaml("project.yml", {"corpora": corpora | {"mine": {"parts": parts}}, "assets": []})
     assert (step("fetch").exit_code, step("convert").exit_code) == (0, 0)
     assert "assets/moods/rows" in Path("assets/mine/parts.md5").read_text()
     train, dev = (
         [read_gold(Example(d, d)) for d in load(f"corpus/mine/{s}.spacy")] for s in ("train", "dev")
     )
-    assert [gold.sentiments.get((0, 2)) for gold in train] == [
-        "neutral",
-        None,
-        "negative",
-        "negative",
-    ]
+    assert [gold.sentiments.get((0, 2)) for gold in train] == ["neutral", None, *["negative"] * 4]
     assert [gold.sentiments.get((0, 2)) for gold in dev] == [None, None, "negative", "negative"]
     assert [gold[1:3] for gold in train[1:3]] == [([(0, 2, "PER")], []), ([], [(0, 3)])]
+
+
+@pytest.mark.parametrize("wrong", [{"repeat": 0}, {"repeat": "2"}, {"assume": {"neutral": 0}}])
+def test_a_part_takes_only_whole_numbers_from_one(wrong):
+    corpora = {"mine": {"parts": [{"corpus": "other", **wrong}]}}
+    srsly.write_yaml("project.yml", {"corpora": corpora, "assets": []})
+    result = step("convert")
+    assert result.exit_code == 1 and "whole numbers from 1" in result.output
+
+
+@pytest.mark.parametrize(
+    ("spans", "kept"),
+    [
+        ([], None),
+        (["乙"], "乙涨，丙跌！"),
+        (["丙", "乙", "戊"], "乙涨，丙跌！\n戊平"),
+        (["甲", "跌！丁", "乙"], "甲来。\n乙涨，丙跌！丁走"),
+    ],
+)
+def test_a_part_without_labels_keeps_only_the_sentences_that_teach(spans, kept):
+    text, place = "甲来。乙涨，丙跌！丁走\n\n戊平", Place(Path("rows"), 1)
+    starts = {span: text.index(span) for span in spans}
+    mentions = [Mention(place, at, at + len(s), "X", sentiment=s) for s, at in starts.items()]
+    records = list(without_labels([Record(place, text, [*mentions, Mention(place, 9, 10, "X")])]))
+    assert [record.text for record in records] == [kept] * bool(kept)
+    for record in records:
+        assert not any(each.label for each in record.mentions)
+        quoted = {each.sentiment: kept[each.start : each.end] for each in record.mentions}
+        assert quoted == {None: kept, **{span: span for span in spans}}
 
 
 def own_files(files, format="jsonl"):

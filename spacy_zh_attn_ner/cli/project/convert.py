@@ -72,8 +72,9 @@ def _read_mix(mix: Mix) -> Splits:
     splits: Splits = defaultdict(Spool)
     for part in mix.parts:
         for split, records in read_splits(look_up_part(part), Path("assets", part.corpus)).items():
-            assumed = assume_sentiment(records, part.assume if split == "train" else {})
-            splits[split].extend(assumed if part.labels else map(without_labels, assumed))
+            for _ in range(part.repeat if split == "train" else 1):
+                assumed = assume_sentiment(records, part.assume if split == "train" else {})
+                splits[split].extend(assumed if part.labels else without_labels(assumed))
     return splits
 
 

@@ -49,6 +49,12 @@ class Part:
     labels: bool = True
     #: The sentiment that some of its training entities are taken to have: {class: one in N}.
     assume: dict[str, int] = field(default_factory=dict)
+    #: How many times its training texts are read in each pass.
+    repeat: int = 1
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(n, int) and n > 0 for n in (self.repeat, *self.assume.values())):
+            raise TypeError("repeat and assume take whole numbers from 1")
 
 
 @dataclass(frozen=True)

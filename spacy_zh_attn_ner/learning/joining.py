@@ -1,0 +1,52 @@
+"""Join sentences that differ in sentiment, so that a model learns whom each clause speaks of.
+
+Most real sentences have one sentiment, and would teach it to give that to every name in them.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import torch
+
+from spacy_zh_attn_ner.gold import Gold
+from spacy_zh_attn_ner.windows import sentences
+
+# How often a text that ends on a judged sentence waits for one to follow it.
+JOIN_RATE = 0.4
+_ENDINGS = "。！？；!?; \t\r\n"
+
+
+def join_opposites(golds: Sequence[Gold]) -> list[Gold]:
+    """A text that joins an earlier one leaves an empty text in its place."""
+    joined = list(golds)
+    waiting: dict[str, list[int]] = defaultdict(list)
+    for index, gold in enumerate(golds):
+        opening, closing = _edge_sentiments(gold)
+        rivals = next((own for name, own in waiting.items() if own and name != opening), None)
+        if opening and rivals:
+            earlier = rivals.pop()
+            joined[earlier], joined[index] = _join(golds[earlier], gold), Gold("", [], [])
+        elif closing and torch.rand(()) < JOIN_RATE:
+            waiting[closing].append(index)
+    return joined
+
+
+def _edge_sentiments(gold: Gold) -> tuple[str | None, str | None]:
+    """Of its first sentence and its last. An article's mentions were not judged one by one."""
+    if not gold.sentiments or gold.core is not None or not (found := list(sentences(gold.text))):
+        return None, None
+    first, last = min(gold.sentiments), max(gold.sentiments)
+    return (
+        gold.sentiments[first] if first[0] < found[0][1] else None,
+        gold.sentiments[last] if last[0] >= found[-1][0] else None,
+    )
+
+
+def _join(left: Gold, right: Gold) -> Gold:
+    ends = [span[1] for span in (*left.entities, *left.sentiments)]
+    cut = max(len(left.text.rstrip(_ENDINGS)), *ends)
+    text = f"{left.text[:cut]}，{right.text}"
+    left = left.moved(text, lambda start, end: (start, min(end, cut)) if start < cut else None)
+    right = right.moved(text, lambda start, end: (cut + 1 + start, cut + 1 + end))
+    sentiments = {**left.sentiments, **right.sentiments}
+    return Gold(text, left.entities + right.entities, left.missing + right.missing, sentiments)
