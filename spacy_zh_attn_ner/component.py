@@ -19,7 +19,7 @@ from spacy_zh_attn_ner.codec import Codec
 from spacy_zh_attn_ner.core.fitting import Fitter
 from spacy_zh_attn_ner.core.ranking import Ranker
 from spacy_zh_attn_ner.core.salience import MAX_CANDIDATES
-from spacy_zh_attn_ner.errors import require_range
+from spacy_zh_attn_ner.errors import SetupError, require_range
 from spacy_zh_attn_ner.gold import Gold, read_gold
 from spacy_zh_attn_ner.groups import batched
 from spacy_zh_attn_ner.learning.joining import join_opposites
@@ -130,17 +130,21 @@ class Recognizer(TrainablePipe):
         labels: list[str] | None = None,
         vectors: str | None = None,
         char_vectors: str | None = None,
+        gazetteer: Sequence[tuple[str, str]] | None = None,
     ) -> None:
         """Start from fresh weights. `vectors="none"` turns off both kinds of vectors."""
         validate_get_examples(get_examples, "Recognizer.initialize")
         if _is_none(vectors):
             vectors = char_vectors = None
-        shim_of(self.model).initialize(None if _is_none(char_vectors) else char_vectors, vectors)
+        char_vectors = None if _is_none(char_vectors) else char_vectors
+        shim_of(self.model).initialize(char_vectors, vectors, gazetteer)
         for label in labels or ():
             self.add_label(label)
         self.ranker.weights, self.fitter = None, Fitter(self.ranker)
         golds = [read_gold(example) for example in get_examples()]
         self._learn_vocabulary(golds)
+        if self.sentiments and not self.codec.can_judge:
+            raise SetupError('Joint tags need labelled entities. Set model.sentiment to "head".')
         if nlp is not None:
             watch_scores(nlp, golds)
 

@@ -74,12 +74,14 @@ def _fill_bucket(table: Ints, max_padding: int) -> Bucket:
     count = padding = 0
     for start, end, _, _ in table[: max(1, BUCKET_SIZE // longest)]:
         padding += longest - (end - start)
-        count += padding <= max_padding
+        if padding <= max_padding:
+            count += 1
     positions, mask = np.empty((count, longest), np.int64), np.empty((count, longest), np.bool_)
     owned, n_owned = np.empty(count * longest, np.int64), 0
     for row, (start, end, owned_start, owned_end) in enumerate(table[:count]):
         for cell, position in enumerate(range(start, start + longest)):
             positions[row, cell], mask[row, cell] = min(position, end - 1), position < end
-            owned[n_owned] = row * longest + cell
-            n_owned += owned_start <= position < owned_end
+            if owned_start <= position < owned_end:
+                owned[n_owned] = row * longest + cell
+                n_owned += 1
     return Bucket(positions, mask, owned[:n_owned])

@@ -1,7 +1,7 @@
 """The tagger as a thinc model: one PyTorchWrapper, built late and grown as data arrives."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -15,6 +15,7 @@ from torch import Tensor
 
 from spacy_zh_attn_ner import tags, windows
 from spacy_zh_attn_ner.features.featurizer import Featurizer
+from spacy_zh_attn_ner.features.gazetteer import Entries, index_names
 from spacy_zh_attn_ner.features.pretrained import load_char_vectors, load_word_vectors
 from spacy_zh_attn_ner.features.segmenters import Segmenter
 from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
@@ -95,9 +96,13 @@ class TaggerShim(LazyShim):
         sentences = np.array(list(windows.sentences(stream.text)), dtype=np.int64).reshape(-1, 2)
         return Batch(docs, stream, sentences)
 
-    def initialize(self, char_vectors: str | None, word_vectors: str | None) -> None:
+    def initialize(
+        self, char_vectors: str | None, word_vectors: str | None, gazetteer: Entries | None
+    ) -> None:
         """Start afresh, with no labels and no learned characters."""
         featurizer, vectors = Featurizer.blank(self.blueprint.segmenter), {}
+        if gazetteer is not None:
+            featurizer.gazetteer = index_names(gazetteer, featurizer.folding)
         widths = self.blueprint.embed.widths
         if word_vectors and (width := max(widths.get(name, 0) for name in HASHED)):
             words = load_word_vectors(word_vectors)
@@ -135,8 +140,10 @@ class TaggerShim(LazyShim):
             arrays = {name: t.numpy() for name, t in under("features.", tensors).items()}
             featurizer = Featurizer.from_arrays(self.blueprint.segmenter, arrays)
             weights = under("network.", tensors)
-            if "head.classify.bias" in weights and "head.votes" not in weights:
-                weights |= _add_votes(weights)
+            if "head.read.bias" in weights and self.blueprint.head_width:
+                # Whatever the config says: `add_pipe` alone may give another default.
+                self.blueprint = replace(self.blueprint, head_width=len(weights["head.read.bias"]))
+                weights |= {} if "head.votes" in weights else _add_votes(weights)
             sizes = len(weights["emit.bias"]), len(weights.get("head.classify.bias", ()))
             self._build(featurizer, *sizes, under("embed.pretrained.", weights))
             self.network.load_state_dict(weights)

@@ -55,6 +55,13 @@ def test_the_student_reads_what_the_teacher_found_and_nothing_held_out(distill, 
     assert set(student.sentiments) == set(nlp.get_pipe("zh_attn_ner").sentiments)
 
 
+def test_a_corpus_without_labels_is_refused_before_any_work(distill, tmp_path):
+    write_corpus(tmp_path / "train.spacy", [("今天天气很好", [])])
+    result = distill(RAW)
+    assert result.exit_code == 1 and "has no labels" in result.output
+    assert not (tmp_path / "out").exists()
+
+
 def test_labelling_goes_on_where_it_was_stopped(distill, monkeypatch, tmp_path):
     asked, opinions = [], labelling._opinions
 

@@ -7,7 +7,7 @@ import torch
 from spacy_zh_attn_ner.gold import Gold
 from spacy_zh_attn_ner.learning import joining
 
-PRAISE = Gold("天晴。华为很好。\n", [(3, 5, "ORG")], [], {(3, 5): "good"})
+PRAISE = Gold("天晴。华为很好。 \r\n", [(3, 5, "ORG")], [], {(3, 5): "good"})
 BLAME = Gold("股价太差。下雨", [], [(0, 7)], {(0, 2): "bad"})
 
 
@@ -29,8 +29,9 @@ def test_opposite_sentences_become_clauses_of_one(always):
         [PRAISE, BLAME._replace(sentiments={(0, 2): "good"})],
         [PRAISE, BLAME._replace(sentiments={})],
         [PRAISE._replace(core=[]), BLAME],
+        [PRAISE._replace(text="他说“华为很好。”"), BLAME],
     ],
-    ids=["unjudged sentences meet", "one sentiment", "no sentiment", "an article"],
+    ids=["unjudged sentences meet", "one sentiment", "no sentiment", "an article", "a quote"],
 )
 def test_other_texts_stay_apart(golds, always):
     assert joining.join_opposites(golds) == golds

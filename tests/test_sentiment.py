@@ -17,12 +17,17 @@ from helpers import (
     spans,
     teach,
 )
-from models import build
+from models import build, configure
 from spacy.tokens import DocBin, Span
 from spacy.training import Example
+from spacy.util import load_model_from_config
 
 from spacy_zh_attn_ner import sentiment, tags
+from spacy_zh_attn_ner.analysis.comparison import Case
+from spacy_zh_attn_ner.analysis.page import render
 from spacy_zh_attn_ner.attributes import GOLD_CORE_KEY, set_value
+from spacy_zh_attn_ner.cli.project.usage import usage
+from spacy_zh_attn_ner.errors import SetupError
 from spacy_zh_attn_ner.gold import read_gold
 from spacy_zh_attn_ner.learning.reading import make_corpus
 from spacy_zh_attn_ner.nn.span_head import CLAUSES, REACH, SLOPES, VOTE_GAIN, VOTE_ROWS
@@ -141,6 +146,21 @@ def test_a_target_teaches_its_sentiment_and_no_label(name):
     assert nlp.get_pipe("zh_attn_ner").labels == ("LOC", "PER")
     assert nlp.evaluate(targets)["sentiment_f"] == 1
     assert (network_of(nlp).head is None) == (name == "joint_tags")
+
+
+def test_targets_alone_train_a_head_that_needs_a_ruler_and_are_refused_by_joint_tags(capsys):
+    (target,) = examples_of(spacy.blank("zh"), [("阿里巴巴很好", None)])
+    set_value("sentiment", target.reference[:4], "good")
+    with pytest.raises(SetupError, match="Joint tags need labelled"):
+        load_model_from_config(configure("joint_tags", None), auto_fill=True).initialize(
+            lambda: [target]
+        )
+    nlp = load_model_from_config(configure("default", None), auto_fill=True)
+    nlp.initialize(lambda: [target])
+    exec(usage("", nlp.meta).replace('spacy.load("")', "nlp"), {"nlp": nlp})
+    assert capsys.readouterr().out == "阿里巴巴 ORG None good\n"
+    page = render("", nlp.evaluate([target]), [Case.of(target.predicted, read_gold(target))], None)
+    assert "Sentiment of gold spans" in page and "Worst errors" not in page
 
 
 def test_a_core_entitys_sentiment_goes_to_its_mentions_that_have_none():

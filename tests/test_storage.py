@@ -5,7 +5,7 @@ from importlib.metadata import distribution
 
 import pytest
 import spacy
-from helpers import ROOT, assert_same_answers, confidences, spans
+from helpers import ROOT, assert_same_answers, confidences, judged_examples, spans
 from safetensors import safe_open
 from safetensors.torch import load_file, save
 from spacy.training import Corpus
@@ -55,6 +55,8 @@ def test_what_every_release_saved_still_opens_whole(version, tmp_path):
         assert confidences(doc) == pytest.approx(expected["confidences"], abs=1e-4), name
         sentiments = expected.get("sentiments", [None] * len(doc.ents))
         assert [ent._.sentiment for ent in doc.ents] == sentiments, name
+        for ent, scores in zip(doc.ents, expected.get("sentiment_scores", ()), strict=False):
+            assert ent._.sentiment_scores == pytest.approx(scores, abs=1e-4), name
         if "core_scores" in expected:
             core_scores = [entity["score"] for entity in doc._.core_entities]
             assert core_scores == pytest.approx(expected["core_scores"], abs=1e-4), name
@@ -79,6 +81,15 @@ def test_a_head_saved_without_votes_keeps_its_probabilities(nlp, saved):
     logits = sentiment.logits(pipe.predict([ent.doc]), pipe.codec, [[(0, ent.end_char)]])
     expected = logits[0, 0].softmax(0).tolist()
     assert list(ent._.sentiment_scores.values()) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_head_of_another_width_loads_and_grows():
+    wide = spacy.blank("zh")
+    wide.add_pipe("zh_attn_ner", config={"model": {"sentiment_width": 64}})
+    wide.initialize(lambda: judged_examples(wide))
+    pipe = spacy.blank("zh").add_pipe("zh_attn_ner")
+    pipe.from_bytes(wide.get_pipe("zh_attn_ner").to_bytes()).add_label("NEW")
+    assert pipe.predict([wide.make_doc(TEXT)]).states.shape[1] == 64
 
 
 def test_a_newer_format_is_refused(saved):

@@ -37,9 +37,11 @@ def write_vectors(folder):
 
 def write_all(folder, scratch):
     encoder, vectors = write_encoder(scratch / "encoder"), write_vectors(scratch / "vectors")
+    (scratch / "names.tsv").write_text("广州\tLOC\n韩梅梅\tPER\n", "utf-8")
     answers = {}
     for name in MODELS:
         paths = {"paths.vectors": str(vectors), "paths.char_vectors": str(encoder)}
+        paths |= {"paths.gazetteer": str(scratch / "names.tsv")} if name == "accurate" else {}
         nlp = build(name, encoder, size=8, **({} if "bert" in name else paths))
         teach(nlp, examples_of(nlp) + judged_examples(nlp), 100)
         if name == "default":
@@ -52,6 +54,7 @@ def write_all(folder, scratch):
             "spans": spans(doc),
             "confidences": confidences(doc),
             "sentiments": [ent._.sentiment for ent in doc.ents],
+            "sentiment_scores": [ent._.sentiment_scores for ent in doc.ents],
         }
         if name == "default":
             answers[name]["core_scores"] = [entity["score"] for entity in doc._.core_entities]

@@ -37,6 +37,8 @@ def render(
         "Seen and unseen names": _novelty(cases, seen),
         "Worst errors": _errors(cases),
     }
+    if not any(case.wanted or case.found for case in cases):  # Sentiment alone was annotated.
+        sections = {"Scores": sections["Scores"]}
     body = "\n".join(f"<h2>{name}</h2>{''.join(parts)}" for name, parts in sections.items())
     return (
         '<!DOCTYPE html><html lang="en"><meta charset="utf-8">'

@@ -1,4 +1,4 @@
-"""A user's list of names, found by an `EntityRuler`."""
+"""A user's list of names: found by an `EntityRuler`, or read for a model to learn from."""
 
 import csv
 import unicodedata
@@ -14,6 +14,7 @@ from spacy_zh_attn_ner.corpus.json_rows import UnusableRow, parse_object
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
 from spacy_zh_attn_ner.corpus.source import Source
 from spacy_zh_attn_ner.corpus.words import is_one_latin_word
+from spacy_zh_attn_ner.errors import SetupError
 
 Pattern = dict[str, Any]
 
@@ -62,6 +63,19 @@ def read_dictionary(path: Path) -> Iterator[Pattern]:
         if is_misread or not (pattern.get("pattern") and pattern.get("label")):
             raise CorpusError(f"{place}: {excerpt(line)} is not a name, a tab and a label.")
         yield pattern
+
+
+def read_gazetteer(path: str | None) -> list[tuple[str, str]] | None:
+    """For `[initialize.components.zh_attn_ner.gazetteer]`: the same file, as hints in training."""
+    if path is None or path.lower() == "none":
+        return None
+    try:
+        patterns = list(read_dictionary(Path(path)))
+    except (CorpusError, OSError) as error:
+        raise SetupError(f"Cannot read the gazetteer: {error}") from None
+    if wrong := [each["pattern"] for each in patterns if not isinstance(each["pattern"], str)]:
+        raise SetupError(f"{path}: a gazetteer takes names, and no token pattern like {wrong[0]}.")
+    return [(each["pattern"], str(each["label"])) for each in patterns]
 
 
 def _cells(line: str) -> list[str]:

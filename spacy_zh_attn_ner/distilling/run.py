@@ -56,13 +56,15 @@ class Distillation:
         print(raw.summary)
         with show_validation_error(self.student):
             trial = init_nlp(load_config(self.student, for_student), use_gpu=self.gpu_id)
+        if not (student := recognizers_of(trial)[-1]).labels:
+            raise SetupError(f"{gold} has no labels, so a teacher would find nothing to teach.")
         with locked(self.output / "lock"):
             model = self.teacher
             if for_teacher is not None:
                 model = str(
                     train_teacher(Path(model), for_teacher, self.output / "teacher", self.gpu_id)
                 )
-            self._label(Recipe(model, THRESHOLD), recognizers_of(trial)[-1], raw.texts)
+            self._label(Recipe(model, THRESHOLD), student, raw.texts)
             gold_size, raw_size = (sum(map(len, texts)) for texts in (labelled, raw.texts))
             copies = _copies(gold_size, raw_size)
             for number in range(copies):

@@ -15,6 +15,7 @@ from spacy_zh_attn_ner.features.folding import (
     folding_pairs,
     to_codes,
 )
+from spacy_zh_attn_ner.features.gazetteer import count_rows, mark_names
 from spacy_zh_attn_ner.features.pretrained import Vectors, reduce
 from spacy_zh_attn_ner.features.segmenters import Segmenter
 from spacy_zh_attn_ner.features.stream import N_GAPS, SegmentedStream
@@ -46,7 +47,7 @@ class Featurizer:
         self.segmenter = segmenter
         self.chars = CharIndex()
         self.vector_chars = CharIndex()
-        self.vector_words = WordIndex(np.empty(0, np.int64), np.empty(0, np.int32))
+        self.vector_words = self.gazetteer = WordIndex(np.empty(0, np.int64), np.empty(0, np.int32))
 
     @classmethod
     def blank(cls, segmenter: Segmenter) -> "Featurizer":
@@ -59,6 +60,7 @@ class Featurizer:
         return {
             "char": (len(self.chars.codes) // CHAR_BLOCK + 1) * CHAR_BLOCK,
             "gap": N_GAPS,
+            "listed": count_rows(self.gazetteer),
             "place": N_PLACES,
             "pos": 1 + len(PARTS_OF_SPEECH),
         }
@@ -91,6 +93,7 @@ class Featurizer:
             "char": lambda: self.chars.find(stream.codes),
             "char_vector": lambda: self.vector_chars.find(stream.codes),
             "gap": lambda: stream.gaps,
+            "listed": lambda: mark_names(self.gazetteer, stream),
             "place": lambda: stream.words.places()[stream.kept],
             "pos": lambda: stream.words.parts_of_speech()[stream.kept],
             "word": lambda: stream.words.hashes()[stream.kept],
@@ -108,6 +111,8 @@ class Featurizer:
             "vector_chars": self.vector_chars.codes,
             "word_hashes": self.vector_words.hashes,
             "word_rows": self.vector_words.rows,
+            "listed_hashes": self.gazetteer.hashes,
+            "listed_rows": self.gazetteer.rows,
             **self.segmenter.to_arrays(),
         }
 
@@ -118,6 +123,8 @@ class Featurizer:
         self.chars = CharIndex(arrays["chars"])
         self.vector_chars = CharIndex(arrays["vector_chars"])
         self.vector_words = WordIndex(arrays["word_hashes"], arrays["word_rows"])
+        if "listed_rows" in arrays:  # From format 3.
+            self.gazetteer = WordIndex(arrays["listed_hashes"], arrays["listed_rows"])
         return self
 
     def _fold_keys(self, vectors: Vectors) -> dict[str, int]:

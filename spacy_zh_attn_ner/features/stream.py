@@ -71,6 +71,11 @@ class Stream:
         following = np.where(_is_letter(self.codes), np.roll(self.codes, -1), NEWLINE)
         return hash_words(np.column_stack([self.codes, following]).ravel(), np.full(len(self), 2))
 
+    def within_latin(self) -> Mask:
+        """The positions that carry on a Latin word, or a number, from the position before."""
+        runs = _between(self.codes, "a", "z"), _between(self.codes, "0", "9")
+        return np.any([run & np.roll(run, 1) for run in runs], axis=0) & (self.gaps == NO_GAP)
+
     def _gap_kinds(self) -> Ints:
         """What a gap before each position would count as. Beside punctuation it says nothing."""
         latin, letter = _is_latin(self.codes), _is_letter(self.codes)

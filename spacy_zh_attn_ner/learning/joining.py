@@ -33,8 +33,9 @@ def join_opposites(golds: Sequence[Gold]) -> list[Gold]:
 
 def _edge_sentiments(gold: Gold) -> tuple[str | None, str | None]:
     """Of its first sentence and its last. An article's mentions were not judged one by one."""
-    if not gold.sentiments or gold.core is not None or not (found := list(sentences(gold.text))):
+    if not gold.sentiments or gold.core is not None:
         return None, None
+    found = list(sentences(f"{gold.text.rstrip(_ENDINGS)}，"))
     first, last = min(gold.sentiments), max(gold.sentiments)
     return (
         gold.sentiments[first] if first[0] < found[0][1] else None,

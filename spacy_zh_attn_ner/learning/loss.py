@@ -74,5 +74,5 @@ class Lesson:
         repeats = Counter(judgements)
         weights = logits.new_tensor([SENTIMENT_WEIGHT / repeats[each] for each in judgements])
         right = torch.tensor([name for *_, name in judgements], device=logits.device)
-        chances = logits.log_softmax(dim=-1).take_along_dim(right[:, None, None], dim=-1)
-        return -weights @ chances.sum(dim=(1, 2))
+        log_chances = logits.log_softmax(dim=-1).take_along_dim(right[:, None, None], dim=-1)
+        return -weights @ log_chances.sum(dim=(1, 2))

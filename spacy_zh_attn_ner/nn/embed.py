@@ -14,6 +14,8 @@ SPREADS = {"char": 0.4, "place": 1.0, "pos": 1.0, "word": 0.1, "bigram": 0.1}
 PRETRAINED = {"char": "char_vector", "word": "word_vector", "bigram": "word_vector"}
 # Too many to list: they share `hash_rows` learned rows by their hash.
 HASHED = ("word", "bigram")
+# The share of sentences that training reads without the gazetteer, or it would miss unlisted names.
+LIST_DROPOUT = 0.5
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,9 @@ class Embed(nn.Module):
         with_vectors = [name for name in spec.widths if PRETRAINED.get(name) in vectors]
         self.parts = {n: w for n, w in spec.widths.items() if n in (*self.learned, *with_vectors)}
         self.features = ["gap", *self.learned, *(f"{name}_vector" for name in with_vectors)]
+        if rows["listed"]:
+            self.listed = nn.Parameter(torch.randn(rows["listed"], spec.widths["char"]) / 2)
+            self.features.append("listed")
         if context_width:
             self.parts["context"] = context_width
             self.features.append("offset")
@@ -101,6 +106,10 @@ class Embed(nn.Module):
             if (rows := ids.get(f"{name}_vector")) is not None:
                 yield Term(name, getattr(self.pretrained, PRETRAINED[name])[:, :width], rows)
         yield Term("char", self.gap.weight, ids["gap"])
+        if (rows := ids.get("listed")) is not None:
+            if self.training:
+                rows = rows * (torch.rand(len(rows), 1, device=rows.device) >= LIST_DROPOUT)
+            yield Term("char", self.listed, rows)
 
     @staticmethod
     def _hide(ids: Mapping[str, Tensor], rate: float, *parts: str) -> dict[str, Tensor]:

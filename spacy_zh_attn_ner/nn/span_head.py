@@ -31,6 +31,7 @@ class SpanHead(nn.Module):
     """`to_states` narrows each position while it is at hand. Spans are judged once known."""
 
     slopes: Tensor
+    #: The weight of a vote, by `Context.clauses`.
     nearness: Tensor
 
     def __init__(self, embed_width: int, encoder_width: int, width: int, n_classes: int) -> None:

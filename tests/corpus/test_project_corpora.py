@@ -113,6 +113,10 @@ def test_a_mix_takes_labels_from_one_part_and_sentiment_from_another():
     assert [gold.sentiments.get((0, 2)) for gold in dev] == [None, None, "negative", "negative"]
     assert [gold[1:3] for gold in train[1:3]] == [([(0, 2, "PER")], []), ([], [(0, 3)])]
 
+    parts[0] = {"corpus": "names", "labels": False}
+    srsly.write_yaml("project.yml", {"corpora": corpora | {"mine": {"parts": parts}}, "assets": []})
+    assert "'names' has no sentiment" in step("convert").output
+
 
 @pytest.mark.parametrize("wrong", [{"repeat": 0}, {"repeat": "2"}, {"assume": {"neutral": 0}}])
 def test_a_part_takes_only_whole_numbers_from_one(wrong):
@@ -259,7 +263,8 @@ def test_other_contents_are_refused(served, files, length):
 
 def test_each_public_corpus_declares_the_files_it_reads(monkeypatch):
     monkeypatch.chdir(ROOT)
-    for corpus in load_project_config(ROOT)["corpora"].keys() - {"sample", "sohu2019", "news"}:
+    unfetched = {"sample", "sohu2019", "news", "cfsc_sentiment"}
+    for corpus in load_project_config(ROOT)["corpora"].keys() - unfetched:
         entry = look_up(corpus)
         needed = {entry.archive} if entry.archive else set(entry.files.values())
         assert {asset.path.name for asset in entry.assets} == needed

@@ -72,9 +72,12 @@ def _read_mix(mix: Mix) -> Splits:
     splits: Splits = defaultdict(Spool)
     for part in mix.parts:
         for split, records in read_splits(look_up_part(part), Path("assets", part.corpus)).items():
+            before = len(splits[split])
             for _ in range(part.repeat if split == "train" else 1):
                 assumed = assume_sentiment(records, part.assume if split == "train" else {})
                 splits[split].extend(assumed if part.labels else without_labels(assumed))
+            if split == "train" and len(splits[split]) == before:
+                fail(f"'{part.corpus}' has no sentiment, so with labels: false it teaches nothing.")
     return splits
 
 

@@ -6,16 +6,13 @@ from typing import Any
 import srsly
 from spacy.cli.package import package as build_package
 
+from spacy_zh_attn_ner.cli.project.usage import usage
 from spacy_zh_attn_ner.scoring import TITLES
 
 _NOTES = """## Use
 
 ```python
-import spacy
-
-nlp = spacy.load("{package}")
-for ent in nlp("李明去年在杭州加入了阿里巴巴").ents:
-    print(ent.text, ent.label_, ent._.confidence, ent._.sentiment)
+{usage}
 ```
 
 ## Training and limits
@@ -52,7 +49,7 @@ def _notes(package: str, run: str, meta: dict[str, Any]) -> str:
     sentiment = (
         f"It was scored on the sentiments {classes}." if classes else "No sentiment was scored."
     )
-    return _NOTES.format(package=package, run=run, sentiment=sentiment)
+    return _NOTES.format(usage=usage(package, meta), run=run, sentiment=sentiment)
 
 
 def _test_scores(metrics: Path | None) -> str:

@@ -1,9 +1,12 @@
 from itertools import islice
 from pathlib import Path
+from textwrap import indent
 
 import spacy
 import typer
 from spacy.tokens import DocBin
+
+from spacy_zh_attn_ner.cli.project.usage import usage
 
 EXAMPLES = 4
 LONGEST_EXAMPLE = 60
@@ -19,13 +22,4 @@ def show(model: Path, data: Path) -> None:
             typer.echo(
                 f"    {ent._.confidence:.2f}  {ent.label_:<8} {ent.text}  {ent._.sentiment or ''}"
             )
-    typer.echo(
-        f"""
-Use the model:
-
-    import spacy
-
-    nlp = spacy.load({model.as_posix()!r})
-    for ent in nlp("李明去年在杭州加入了阿里巴巴").ents:
-        print(ent.text, ent.label_, ent._.confidence, ent._.sentiment)"""
-    )
+    typer.echo(f"\nUse the model:\n\n{indent(usage(model.as_posix(), nlp.meta), '    ')}")
