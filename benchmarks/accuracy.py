@@ -69,7 +69,8 @@ def score(model: Path, corpus: str) -> dict[str, float]:
     scores = scorer([Example(doc, eg.reference) for doc, eg in zip(docs, gold, strict=True)])
     dev = nlp.meta["performance"]
     scores["dev"] = dev.get("core_total") or dev.get("sentiment_f") or dev["ents_f"]
-    return {name: round(100 * scores[key], 2) for key, name in KEPT.items() if key in scores}
+    known = {name: scores.get(key) for key, name in KEPT.items()}
+    return {name: round(100 * value, 2) for name, value in known.items() if value is not None}
 
 
 def measure(row: Row, seed: int, options: argparse.Namespace) -> dict[str, Any]:

@@ -165,7 +165,8 @@ class Recognizer(TrainablePipe):
         aside = {index: gold for index, gold in enumerate(golds) if self.fitter.sets_aside(gold)}
         golds = [gold.without_entities() if i in aside else gold for i, gold in enumerate(golds)]
         golds = swap_entities(golds, self.swap_rate)
-        if not self.model.layers:  # A transformer has read the docs as they are.
+        # Joint tags keep to their paper, and a transformer has read the docs as they are.
+        if not (self.codec.is_joint or self.model.layers):
             golds = join_opposites(golds)
         batch = shim_of(self.model).read([eg.predicted for eg in examples], [g.text for g in golds])
         if batch.stream.line_breaks.all():

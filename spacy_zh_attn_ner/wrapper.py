@@ -28,6 +28,8 @@ from spacy_zh_attn_ner.shim import LazyShim, under
 
 # The span head's learning rate, as a multiple of the rest's.
 HEAD_RATE = 0.4
+# That of its votes under a transformer, whose few and gentle steps would leave them near zero.
+LISTENING_VOTE_RATE = 16.0
 # This keeps its gradients from being clipped, and Adam undoes it. An article tends to have one
 # sentiment, and clipped batches vote instead of averaging, so the commonest class would win all.
 HEAD_GRADIENT_SCALE = 0.002
@@ -78,6 +80,8 @@ class TaggerShim(LazyShim):
         return self.network.emit.weight.device
 
     def rate_of(self, name: str) -> float:
+        if name == "head.votes" and self.context_width:
+            return LISTENING_VOTE_RATE
         rates = {"transitions": self.blueprint.transition_rate, "head": HEAD_RATE}
         return rates.get(name.partition(".")[0], 1.0)
 

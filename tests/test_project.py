@@ -32,7 +32,7 @@ def test_the_workflow_trains_scores_and_shows_the_model(project):
     assert scores["ents_f"] > 0.7
     assert "Unseen" in (folder / "metrics/sample-default.html").read_text("utf-8")
     assert f"{100 * scores['ents_f']:.2f}" in output
-    assert "spacy.load('training/sample-default/model-best')" in output
+    assert 'spacy.load("training/sample-default/model-best")' in output
 
 
 def test_a_built_wheel_starts_a_project(tmp_path):
