@@ -80,7 +80,7 @@ corpora:
   news:
     parts:
       - {corpus: msra, assume: {neutral: 20}}
-      - {corpus: cfsc, labels: false, repeat: 3}
+      - {corpus: cfsc, labels: false, repeat: 2}
   # CFSC's sentiment alone: the model finds nothing, and judges the entities that you give it.
   cfsc_sentiment:
     parts:

@@ -63,7 +63,7 @@ ROWS = [
     Row("resume", "default", seeds=3),
     Row("resume", "accurate", published="95.53 (SoftLexicon)"),
     Row("resume", "bert", published="96.87 (AdaSeq)"),
-    Row("resume", DISTILLED),
+    Row("resume", DISTILLED, "half-trained teacher", (f"teacher.{SCALE}=4.5",)),
     Row("resume", "mfpn"),
     Row("resume", "mfpn", "characters alone", CHARS_ALONE),
     Row("resume", "mfpn", "words alone", WORDS_ALONE),

@@ -32,7 +32,7 @@ def _judged_passages(record: Record) -> list[tuple[int, int, list[Mention]]]:
         if each.sentiment:
             start = edges[bisect_right(edges, each.start) - 1]
             end = edges[bisect_left(edges, each.end)]
-            own = []
+            own: list[Mention] = []
             if passages and start < passages[-1][1]:
                 start, last_end, own = passages.pop()
                 end = max(end, last_end)

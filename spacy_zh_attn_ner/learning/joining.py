@@ -44,7 +44,7 @@ def _edge_sentiments(gold: Gold) -> tuple[str | None, str | None]:
 
 
 def _join(left: Gold, right: Gold) -> Gold:
-    ends = [span[1] for span in (*left.entities, *left.sentiments)]
+    ends = [end for _, end, _ in left.entities] + [end for _, end in left.sentiments]
     cut = max(len(left.text.rstrip(_ENDINGS)), *ends)
     text = f"{left.text[:cut]}，{right.text}"
     left = left.moved(text, lambda start, end: (start, min(end, cut)) if start < cut else None)
