@@ -19,7 +19,7 @@ from spacy_zh_attn_ner.codec import Codec
 from spacy_zh_attn_ner.core.fitting import Fitter
 from spacy_zh_attn_ner.core.ranking import Ranker
 from spacy_zh_attn_ner.core.salience import MAX_CANDIDATES
-from spacy_zh_attn_ner.errors import SetupError, require_range
+from spacy_zh_attn_ner.errors import SetupError, is_off, require_range
 from spacy_zh_attn_ner.gold import Gold, read_gold
 from spacy_zh_attn_ner.groups import batched
 from spacy_zh_attn_ner.learning.joining import join_opposites
@@ -134,9 +134,9 @@ class Recognizer(TrainablePipe):
     ) -> None:
         """Start from fresh weights. `vectors="none"` turns off both kinds of vectors."""
         validate_get_examples(get_examples, "Recognizer.initialize")
-        if _is_none(vectors):
+        if is_off(vectors):
             vectors = char_vectors = None
-        char_vectors = None if _is_none(char_vectors) else char_vectors
+        char_vectors = None if is_off(char_vectors) else char_vectors
         shim_of(self.model).initialize(char_vectors, vectors, gazetteer)
         for label in labels or ():
             self.add_label(label)
@@ -229,7 +229,3 @@ class Recognizer(TrainablePipe):
         storage.from_files(self.codec, self.ranker, shim_of(self.model), read, exclude, self.name)
         self._grow()
         return self
-
-
-def _is_none(setting: str | None) -> bool:
-    return setting is not None and setting.lower() == "none"

@@ -1,10 +1,15 @@
-"""Errors that are the user's to mend."""
+"""Checks of the user's settings, and the errors that are theirs to mend."""
 
 from importlib.util import find_spec
 
 
 class SetupError(ValueError):
     """Vectors, a pretrained model or an extra cannot be had. spaCy would reword an OSError."""
+
+
+def is_off(setting: str | None) -> bool:
+    """Whether it says "none", as a user turns a path off on the command line."""
+    return setting is not None and setting.lower() == "none"
 
 
 def require_range(low: float, high: float, **settings: float) -> None:

@@ -147,7 +147,8 @@ class TaggerShim(LazyShim):
             if "head.read.bias" in weights and self.blueprint.head_width:
                 # Whatever the config says: `add_pipe` alone may give another default.
                 self.blueprint = replace(self.blueprint, head_width=len(weights["head.read.bias"]))
-                weights |= {} if "head.votes" in weights else _add_votes(weights)
+                if "head.votes" not in weights:
+                    weights |= _add_votes(weights)
             sizes = len(weights["emit.bias"]), len(weights.get("head.classify.bias", ()))
             self._build(featurizer, *sizes, under("embed.pretrained.", weights))
             self.network.load_state_dict(weights)

@@ -14,7 +14,7 @@ from spacy_zh_attn_ner.corpus.json_rows import UnusableRow, parse_object
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
 from spacy_zh_attn_ner.corpus.source import Source
 from spacy_zh_attn_ner.corpus.words import is_one_latin_word
-from spacy_zh_attn_ner.errors import SetupError
+from spacy_zh_attn_ner.errors import SetupError, is_off
 
 Pattern = dict[str, Any]
 
@@ -67,7 +67,7 @@ def read_dictionary(path: Path) -> Iterator[Pattern]:
 
 def read_gazetteer(path: str | None) -> list[tuple[str, str]] | None:
     """For `[initialize.components.zh_attn_ner.gazetteer]`: the same file, as hints in training."""
-    if path is None or path.lower() == "none":
+    if path is None or is_off(path):
         return None
     try:
         patterns = list(read_dictionary(Path(path)))

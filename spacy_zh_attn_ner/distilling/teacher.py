@@ -17,7 +17,8 @@ DATA_KEYS = ("paths.train", "paths.dev")
 def train_teacher(config: Path, settings: dict[str, Any], folder: Path, gpu_id: int) -> Path:
     """The one in `folder` is replaced only when its successor has finished."""
     files = [config, *(Path(settings[key]) for key in DATA_KEYS)]
-    files += filter(Path.is_file, [Path(settings.get("paths.gazetteer") or "")])
+    if (gazetteer := settings.get("paths.gazetteer")) and Path(gazetteer).is_file():
+        files.append(Path(gazetteer))
     others = sorted(item for item in settings.items() if item[0] not in DATA_KEYS)
     wanted, stamp = f"{digest(files).hex()} {others}", folder / "trained_on.txt"
     if stamp.is_file() and stamp.read_text("utf-8") == wanted:
