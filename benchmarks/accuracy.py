@@ -60,7 +60,7 @@ def score(model: Path, corpus: str) -> dict[str, float]:
     import spacy
     from spacy.training import Corpus, Example
 
-    from spacy_zh_attn_ner import scoring
+    from spacy_zh_attn_ner.evaluation import scorer as scoring
 
     nlp = spacy.load(model)
     gold = list(Corpus(f"corpus/{corpus}/test.spacy")(nlp))

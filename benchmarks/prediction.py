@@ -121,7 +121,7 @@ def _loader(entrant: Entrant) -> Callable[[], Any]:
     import spacy
     from thinc.api import NumpyOps, set_current_ops
 
-    import spacy_zh_attn_ner.component  # noqa: F401
+    import spacy_zh_attn_ner.pipeline.recognizer  # noqa: F401
 
     if isinstance(entrant.ops, int):
         spacy.require_gpu(entrant.ops)
@@ -153,9 +153,9 @@ class _Lac:
 
 
 def _annotate(model: str, texts: list[str], n_process: int = 1) -> list[Any]:
-    from spacy_zh_attn_ner.batch.inputs import Input
-    from spacy_zh_attn_ner.batch.job import Job
-    from spacy_zh_attn_ner.batch.loading import Recipe
+    from spacy_zh_attn_ner.annotate.inputs import Input
+    from spacy_zh_attn_ner.annotate.job import Job
+    from spacy_zh_attn_ner.annotate.loading import Recipe
 
     with TemporaryDirectory() as folder:
         source, target = Path(folder, "in.txt"), Path(folder, "out.jsonl")

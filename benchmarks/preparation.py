@@ -24,7 +24,7 @@ def train(name: str, settings: dict[str, Any], output: Path | None, goal: float 
     from spacy.util import load_config, load_config_from_str
     from thinc.api import NumpyOps, set_current_ops
 
-    import spacy_zh_attn_ner.component  # noqa: F401
+    import spacy_zh_attn_ner.pipeline.recognizer  # noqa: F401
 
     set_current_ops(NumpyOps(use_blis=False))
     if name == PEER:

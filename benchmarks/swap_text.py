@@ -9,8 +9,8 @@ import spacy
 import torch
 from spacy.training import Corpus
 
-from spacy_zh_attn_ner.gold import read_gold
-from spacy_zh_attn_ner.learning.swapping import swap_entities
+from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.training.swapping import swap_entities
 
 COPIES = 2
 RATE = 0.7

@@ -9,9 +9,9 @@ from spacy.tokens import DocBin
 from spacy.training import Example
 from thinc.api import Adam, fix_random_seed
 
-from spacy_zh_attn_ner.attributes import set_value
 from spacy_zh_attn_ner.cli.new import new
-from spacy_zh_attn_ner.wrapper import shim_of
+from spacy_zh_attn_ner.doc.extensions import set_value
+from spacy_zh_attn_ner.model.wrapper import shim_of
 
 ROOT = Path(__file__).parent.parent
 CONFIGS = sorted((ROOT / "configs").glob("*.cfg"))

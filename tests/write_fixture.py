@@ -14,9 +14,9 @@ import spacy
 from helpers import ROOT, confidences, examples_of, judged_examples, spans, teach
 from models import MODELS, build, write_encoder
 
-from spacy_zh_attn_ner.core.salience import PRIOR
+from spacy_zh_attn_ner.core_entities.salience import PRIOR
 from spacy_zh_attn_ner.corpus import convert
-from spacy_zh_attn_ner.shim import MODEL_FORMAT
+from spacy_zh_attn_ner.model.shim import MODEL_FORMAT
 
 TEXT = "韩梅梅 去廣州。李雷住在北京，iPhone Pro很好"
 ROWS = [

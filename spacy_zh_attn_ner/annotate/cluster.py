@@ -15,14 +15,14 @@ import spacy
 import torch
 from tqdm import tqdm
 
-from spacy_zh_attn_ner.batch import inputs, parquet
-from spacy_zh_attn_ner.batch.job import Job
-from spacy_zh_attn_ner.batch.journal import to_line
-from spacy_zh_attn_ner.batch.tally import Tally
+from spacy_zh_attn_ner.annotate import inputs, parquet
+from spacy_zh_attn_ner.annotate.job import Job
+from spacy_zh_attn_ner.annotate.journal import to_line
+from spacy_zh_attn_ner.annotate.validation import Tally
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.corpus.source import PIPE
-from spacy_zh_attn_ner.errors import SetupError
-from spacy_zh_attn_ner.files import drafting
+from spacy_zh_attn_ner.files.output import drafting
+from spacy_zh_attn_ner.files.source import PIPE
+from spacy_zh_attn_ner.util.errors import SetupError
 
 CHUNK_ROWS = 500
 # Ray's own 128 MiB would give most inputs to a single actor.

@@ -12,9 +12,9 @@ from spacy.tokens import Doc
 
 from spacy_zh_attn_ner.corpus.json_rows import UnusableRow, parse_object
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
-from spacy_zh_attn_ner.corpus.source import Source
 from spacy_zh_attn_ner.corpus.words import is_one_latin_word
-from spacy_zh_attn_ner.errors import SetupError, is_off
+from spacy_zh_attn_ner.files.source import Source
+from spacy_zh_attn_ner.util.errors import SetupError, is_off
 
 Pattern = dict[str, Any]
 

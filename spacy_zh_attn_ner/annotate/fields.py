@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from spacy_zh_attn_ner.attributes import SPAN_ATTRIBUTES, get_core, get_value
 from spacy_zh_attn_ner.corpus.json_rows import UnusableRow
-from spacy_zh_attn_ner.encoding import LONE_SURROGATE
+from spacy_zh_attn_ner.doc.extensions import SPAN_ATTRIBUTES, get_core, get_value
+from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
 
 Row = dict[str, Any]
 

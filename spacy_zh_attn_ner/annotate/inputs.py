@@ -6,13 +6,13 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_zh_attn_ner.batch.fields import Fields, Row
-from spacy_zh_attn_ner.batch.tables import read_table
-from spacy_zh_attn_ner.batch.tally import Tally
+from spacy_zh_attn_ner.annotate.fields import Fields, Row
+from spacy_zh_attn_ner.annotate.validation import Tally
 from spacy_zh_attn_ner.corpus.json_rows import UnusableRow, parse_object, read_objects
 from spacy_zh_attn_ner.corpus.record import Place
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.corpus.source import PIPE, Line, Source
+from spacy_zh_attn_ner.files.source import PIPE, Line, Source
+from spacy_zh_attn_ner.files.tables import read_table
 
 #: Each row with its place, or why the record there gives none.
 Rows = Iterator[tuple[Place, Row | UnusableRow]]

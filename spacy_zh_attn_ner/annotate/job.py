@@ -8,15 +8,15 @@ from pathlib import Path
 from spacy.language import Language
 from tqdm import tqdm
 
-from spacy_zh_attn_ner.batch import outputs, workers
-from spacy_zh_attn_ner.batch.fields import Row
-from spacy_zh_attn_ner.batch.inputs import Input
-from spacy_zh_attn_ner.batch.journal import Done, Journal
-from spacy_zh_attn_ner.batch.loading import Recipe
-from spacy_zh_attn_ner.batch.tally import Tally
+from spacy_zh_attn_ner.annotate import outputs, workers
+from spacy_zh_attn_ner.annotate.fields import Row
+from spacy_zh_attn_ner.annotate.inputs import Input
+from spacy_zh_attn_ner.annotate.journal import Done, Journal
+from spacy_zh_attn_ner.annotate.loading import Recipe
+from spacy_zh_attn_ner.annotate.validation import Tally
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.corpus.source import PIPE
-from spacy_zh_attn_ner.files import drafting, locked
+from spacy_zh_attn_ner.files.output import drafting, locked
+from spacy_zh_attn_ner.files.source import PIPE
 
 
 @dataclass

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from spacy_zh_attn_ner.batch.fields import Row
+from spacy_zh_attn_ner.annotate.fields import Row
 
 #: Each input row, with its line of output.
 Done = Iterator[tuple[Row, bytes]]

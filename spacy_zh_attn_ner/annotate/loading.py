@@ -6,10 +6,10 @@ from typing import NamedTuple
 import spacy
 from spacy.language import Language
 
-from spacy_zh_attn_ner.batch.dictionary import add_dictionary, read_dictionary
-from spacy_zh_attn_ner.component import Recognizer
-from spacy_zh_attn_ner.errors import SetupError
-from spacy_zh_attn_ner.files import digest
+from spacy_zh_attn_ner.annotate.dictionary import add_dictionary, read_dictionary
+from spacy_zh_attn_ner.files.output import digest
+from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
+from spacy_zh_attn_ner.util.errors import SetupError
 
 
 class Recipe(NamedTuple):
@@ -31,7 +31,7 @@ class Recipe(NamedTuple):
             add_dictionary(nlp, patterns)
         return nlp
 
-    def absolute(self) -> "Recipe":
+    def absolute(self) -> Recipe:
         model = str(path.absolute()) if (path := Path(self.model)).exists() else self.model
         return Recipe(model, self.threshold, self.dictionary and self.dictionary.absolute())
 

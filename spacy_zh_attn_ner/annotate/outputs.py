@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from spacy_zh_attn_ner.attributes import CORE_KEY, SPAN_ATTRIBUTES, store
-from spacy_zh_attn_ner.batch.fields import ADDED, Fields, Row, find
-from spacy_zh_attn_ner.batch.journal import to_line
-from spacy_zh_attn_ner.batch.sheets import write_sheet
+from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row, find
+from spacy_zh_attn_ner.annotate.journal import to_line
+from spacy_zh_attn_ner.annotate.sheets import write_sheet
 from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
 from spacy_zh_attn_ner.corpus.readers.sohu import EMOTIONS
 from spacy_zh_attn_ner.corpus.writing import to_tokens
+from spacy_zh_attn_ner.doc.extensions import CORE_KEY, SPAN_ATTRIBUTES, store
 
 #: Lines of JSON, which can be read more than once.
 Lines = Iterable[bytes]

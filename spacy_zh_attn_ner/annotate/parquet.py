@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spacy_zh_attn_ner.batch.fields import ADDED, Row
-from spacy_zh_attn_ner.batch.inputs import Rows
+from spacy_zh_attn_ner.annotate.fields import ADDED, Row
+from spacy_zh_attn_ner.annotate.inputs import Rows
 from spacy_zh_attn_ner.corpus.record import Place
 from spacy_zh_attn_ner.corpus.report import CorpusError
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from spacy_zh_attn_ner.batch.fields import ADDED, Fields, Row
+from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row
 
 # Excel spills a cell of more than 32,767 UTF-16 units into the rows below.
 _CELL_LENGTH = 30_000

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from spacy_zh_attn_ner.batch.fields import Fields, Row, find
+from spacy_zh_attn_ner.annotate.fields import Fields, Row, find
 from spacy_zh_attn_ner.corpus.json_rows import UnusableRow
 from spacy_zh_attn_ner.corpus.record import Place
 from spacy_zh_attn_ner.corpus.report import CorpusError
@@ -44,7 +44,7 @@ class Tally:
                 yield usable
             self._review()
 
-    def add(self, part: "Tally") -> None:
+    def add(self, part: Tally) -> None:
         self.good, self.titled, self.bad = (
             self.good + part.good,
             self.titled + part.titled,

@@ -15,10 +15,10 @@ from threading import Thread
 import torch
 from spacy.language import Language
 
-from spacy_zh_attn_ner.batch.fields import Fields, Row
-from spacy_zh_attn_ner.batch.journal import Done, to_line
-from spacy_zh_attn_ner.batch.loading import Recipe
-from spacy_zh_attn_ner.groups import batched
+from spacy_zh_attn_ner.annotate.fields import Fields, Row
+from spacy_zh_attn_ner.annotate.journal import Done, to_line
+from spacy_zh_attn_ner.annotate.loading import Recipe
+from spacy_zh_attn_ner.util.batching import batched
 
 # A chunk ends at whichever comes first.
 CHUNK_ROWS, CHUNK_CHARACTERS = 1000, 32_000

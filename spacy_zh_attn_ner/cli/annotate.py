@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from spacy_zh_attn_ner.batch import inputs, outputs
-from spacy_zh_attn_ner.batch.fields import Fields
-from spacy_zh_attn_ner.batch.job import Job
-from spacy_zh_attn_ner.batch.loading import Recipe
+from spacy_zh_attn_ner.annotate import inputs, outputs
+from spacy_zh_attn_ner.annotate.fields import Fields
+from spacy_zh_attn_ner.annotate.job import Job
+from spacy_zh_attn_ner.annotate.loading import Recipe
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import fail, reporting
 from spacy_zh_attn_ner.corpus import CorpusError
-from spacy_zh_attn_ner.errors import SetupError, require_extra
+from spacy_zh_attn_ner.util.errors import SetupError, require_extra
 
 
 def annotate(
@@ -47,6 +47,6 @@ def _run_here(job: Job, gpu_id: int) -> str:
 
 def _run_on_ray(job: Job, address: str, gpu_id: int) -> str:
     require_extra("ray", "ray")
-    from spacy_zh_attn_ner.batch.cluster import run_on_ray
+    from spacy_zh_attn_ner.annotate.cluster import run_on_ray
 
     return run_on_ray(job, address, use_gpus=gpu_id >= 0)

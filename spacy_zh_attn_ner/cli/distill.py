@@ -5,15 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from spacy_zh_attn_ner.batch.fields import Fields
-from spacy_zh_attn_ner.batch.inputs import Input
+from spacy_zh_attn_ner.annotate.fields import Fields
+from spacy_zh_attn_ner.annotate.inputs import Input
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import reporting
 from spacy_zh_attn_ner.cli.new import TEMPLATE
 from spacy_zh_attn_ner.cli.training import Overrides, settings_of
 from spacy_zh_attn_ner.corpus import CorpusError
-from spacy_zh_attn_ner.distilling.run import Distillation
-from spacy_zh_attn_ner.errors import SetupError
+from spacy_zh_attn_ner.distill.run import Distillation
+from spacy_zh_attn_ner.util.errors import SetupError
 
 _TEACHER = "A config, which is trained first, or a trained model. [default: the bert config]"
 

@@ -7,7 +7,7 @@ from spacy.language import Language
 from spacy.training import Corpus, Example
 
 from spacy_zh_attn_ner.cli.errors import fail, reporting
-from spacy_zh_attn_ner.scoring import TITLES
+from spacy_zh_attn_ner.evaluation.scorer import TITLES
 
 
 def read_examples(nlp: Language, data: Path) -> list[Example]:

@@ -7,15 +7,15 @@ import typer
 from spacy.training import Example
 from typer import Argument, Option
 
-from spacy_zh_attn_ner.analysis.comparison import Case
-from spacy_zh_attn_ner.analysis.page import render
-from spacy_zh_attn_ner.batch.loading import Recipe, recognizers_of
+from spacy_zh_attn_ner.annotate.loading import Recipe, recognizers_of
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import fail, reporting
 from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores
-from spacy_zh_attn_ner.errors import SetupError
-from spacy_zh_attn_ner.files import drafting
-from spacy_zh_attn_ner.gold import read_gold
+from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.evaluation.report.comparison import Case
+from spacy_zh_attn_ner.evaluation.report.page import render
+from spacy_zh_attn_ner.files.output import drafting
+from spacy_zh_attn_ner.util.errors import SetupError
 
 
 def report(

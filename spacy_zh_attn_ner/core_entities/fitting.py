@@ -8,12 +8,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from spacy_zh_attn_ner.arrays import Floats
-from spacy_zh_attn_ner.core.ranking import Ranker, fold_name
-from spacy_zh_attn_ner.core.salience import PRIOR, Signs
-from spacy_zh_attn_ner.features.stream import Stream
-from spacy_zh_attn_ner.gold import Gold
-from spacy_zh_attn_ner.mentions import Mention
+from spacy_zh_attn_ner.core_entities.ranking import Ranker, fold_name
+from spacy_zh_attn_ner.core_entities.salience import PRIOR, Signs
+from spacy_zh_attn_ner.doc.gold import Gold
+from spacy_zh_attn_ner.doc.mentions import Mention
+from spacy_zh_attn_ner.features.packing import Stream
+from spacy_zh_attn_ner.util.arrays import Floats
 
 # One article in this many is set aside, but none of the first few, and none past the last.
 PERIOD = 8

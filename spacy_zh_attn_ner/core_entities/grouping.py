@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from spacy_zh_attn_ner.mentions import Mention
+from spacy_zh_attn_ner.doc.mentions import Mention
 
 # A company may go by several such endings. Two places with one stem are two places.
 _COMPANY = r"(?:技术|科技|控股|集团|股份)*(?:(?:有限|有限责任)?公司|集团|股份|控股)"

@@ -5,10 +5,10 @@ from itertools import accumulate
 from math import exp
 from operator import mul
 
-from spacy_zh_attn_ner.core.grouping import Group, as_name, group
-from spacy_zh_attn_ner.core.salience import PRIOR, Signs, read_signs
+from spacy_zh_attn_ner.core_entities.grouping import Group, as_name, group
+from spacy_zh_attn_ner.core_entities.salience import PRIOR, Signs, read_signs
+from spacy_zh_attn_ner.doc.mentions import Mention
 from spacy_zh_attn_ner.features.folding import Codes, to_codes, to_text
-from spacy_zh_attn_ner.mentions import Mention
 
 Ranked = list[tuple[Group, float]]
 

@@ -3,7 +3,7 @@
 from math import log
 from typing import NamedTuple
 
-from spacy_zh_attn_ner.core.grouping import Group, as_name
+from spacy_zh_attn_ner.core_entities.grouping import Group, as_name
 
 # Only the likeliest groups are weighed, so the cost stays linear in the text's length.
 MAX_CANDIDATES = 30

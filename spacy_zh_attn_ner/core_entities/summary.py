@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from spacy_zh_attn_ner import windows
-from spacy_zh_attn_ner.attributes import CoreEntity
-from spacy_zh_attn_ner.core.grouping import Group
-from spacy_zh_attn_ner.mentions import Mention
-from spacy_zh_attn_ner.sentiment import Verdicts, likeliest
+from spacy_zh_attn_ner.core_entities.grouping import Group
+from spacy_zh_attn_ner.doc.extensions import CoreEntity
+from spacy_zh_attn_ner.doc.mentions import Mention
+from spacy_zh_attn_ner.features import windows
+from spacy_zh_attn_ner.model.sentiment import Verdicts, likeliest
 
 # The most characters of evidence on each side of the mention.
 EVIDENCE_REACH = 150

@@ -10,7 +10,7 @@ from spacy_zh_attn_ner.corpus.offsets import COUNTINGS, SEARCH_RADIUS, Fits, fit
 from spacy_zh_attn_ner.corpus.record import Mention, Record
 from spacy_zh_attn_ner.corpus.report import Report, describe, excerpt
 from spacy_zh_attn_ner.corpus.spool import Spool
-from spacy_zh_attn_ner.encoding import LONE_SURROGATE
+from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
 
 
 def clean(records: Iterable[Record], report: Report) -> Spool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spacy_zh_attn_ner.corpus.record import Place
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
-from spacy_zh_attn_ner.corpus.source import Line, Source
+from spacy_zh_attn_ner.files.source import Line, Source
 
 HAN = re.compile(r"[\u4e00-\u9fff]")
 # The hyphen or underscore is what tells L-ORG from LOC, and M-PER from a part-of-speech "m".

@@ -7,9 +7,9 @@ from spacy_zh_attn_ner.corpus.cleaning import clean
 from spacy_zh_attn_ner.corpus.readers import READERS
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.corpus.source import Source
 from spacy_zh_attn_ner.corpus.spool import Spool
 from spacy_zh_attn_ner.corpus.writing import write
+from spacy_zh_attn_ner.files.source import Source
 
 
 def convert(

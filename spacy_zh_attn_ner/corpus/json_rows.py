@@ -8,7 +8,7 @@ from typing import Any
 
 from spacy_zh_attn_ner.corpus.record import Core, Mention, Place, Record
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
-from spacy_zh_attn_ner.corpus.source import Line, Source
+from spacy_zh_attn_ner.files.source import Line, Source
 
 JsonObject = dict[str, Any]
 
@@ -49,7 +49,7 @@ def read_objects(lines: Iterator[Line]) -> Iterator[tuple[Place, JsonObject | Un
 def parse_object(line: str) -> JsonObject | UnusableRow:
     try:
         return _as_object(json.loads(line.rstrip(", \t"), strict=False))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return _as_object(line)
 
 

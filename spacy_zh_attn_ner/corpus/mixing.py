@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from spacy_zh_attn_ner.corpus.record import Mention, Record
-from spacy_zh_attn_ner.windows import sentences
+from spacy_zh_attn_ner.features.windows import sentences
 
 
 def without_labels(records: Iterable[Record]) -> Iterator[Record]:

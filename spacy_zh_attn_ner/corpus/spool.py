@@ -21,7 +21,7 @@ class Spool:
         self._length = self._open_characters = 0
         self.extend(records)
 
-    def extend(self, records: Iterable[Record]) -> "Spool":
+    def extend(self, records: Iterable[Record]) -> Spool:
         for record in records:
             self.append(record)
         return self

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spacy_zh_attn_ner.corpus.record import Mention, Place
 from spacy_zh_attn_ner.corpus.report import Report, excerpt
-from spacy_zh_attn_ner.corpus.source import Line, Source
+from spacy_zh_attn_ner.files.source import Line, Source
 
 _OTHER_ID = re.compile(r"\s*(?:[REAMN]\d+\s|#|\*\s)", re.IGNORECASE)
 _FRAGMENT = r"\d{1,18}\s+\d{1,18}"

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from spacy_zh_attn_ner.attributes import CORPUS_FORMAT, CORPUS_FORMAT_KEY, GOLD_CORE_KEY, store
 from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
 from spacy_zh_attn_ner.corpus.record import Mention, Record
-from spacy_zh_attn_ner.files import drafting
-from spacy_zh_attn_ner.tokenizer import Iob, split_characters
+from spacy_zh_attn_ner.doc.extensions import CORPUS_FORMAT, CORPUS_FORMAT_KEY, GOLD_CORE_KEY, store
+from spacy_zh_attn_ner.doc.tokenizer import Iob, split_characters
+from spacy_zh_attn_ner.files.output import drafting
 
 
 def write(records: Iterable[Record], target: Path) -> None:

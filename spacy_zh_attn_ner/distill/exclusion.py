@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from spacy_zh_attn_ner import windows
+from spacy_zh_attn_ner.features import windows
 from spacy_zh_attn_ner.features.folding import as_table, folding_pairs, to_codes, to_text
 
 # Two texts that share this many letters in a row have one source.

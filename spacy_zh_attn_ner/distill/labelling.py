@@ -7,11 +7,11 @@ from pathlib import Path
 from spacy.language import Language
 from tqdm import tqdm
 
-from spacy_zh_attn_ner.attributes import get_value
-from spacy_zh_attn_ner.batch.journal import Done, Journal, to_line
+from spacy_zh_attn_ner.annotate.journal import Done, Journal, to_line
 from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
 from spacy_zh_attn_ner.corpus.writing import write
-from spacy_zh_attn_ner.groups import batched
+from spacy_zh_attn_ner.doc.extensions import get_value
+from spacy_zh_attn_ner.util.batching import batched
 
 # Characters in one pass of the teacher, and so the most that a kill can cost.
 BATCH_SIZE = 16_000

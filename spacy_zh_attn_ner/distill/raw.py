@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from spacy_zh_attn_ner.batch.inputs import Input
-from spacy_zh_attn_ner.batch.tally import Tally
+from spacy_zh_attn_ner.annotate.inputs import Input
+from spacy_zh_attn_ner.annotate.validation import Tally
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.distilling.exclusion import HeldTexts
+from spacy_zh_attn_ner.distill.exclusion import HeldTexts
 
 # spaCy holds a training corpus in memory.
 MAX_CHARACTERS = 20_000_000

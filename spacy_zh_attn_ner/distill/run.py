@@ -14,17 +14,17 @@ from spacy.vocab import Vocab
 from thinc.api import Config
 from wasabi import msg
 
-from spacy_zh_attn_ner.batch.inputs import Input
-from spacy_zh_attn_ner.batch.journal import Journal
-from spacy_zh_attn_ner.batch.loading import Recipe, recognizers_of
-from spacy_zh_attn_ner.component import Recognizer
-from spacy_zh_attn_ner.distilling.exclusion import HeldTexts
-from spacy_zh_attn_ner.distilling.labelling import THRESHOLD, label
-from spacy_zh_attn_ner.distilling.raw import read_raw
-from spacy_zh_attn_ner.distilling.teacher import DATA_KEYS, require_agreement, train_teacher
-from spacy_zh_attn_ner.errors import SetupError
-from spacy_zh_attn_ner.files import locked
-from spacy_zh_attn_ner.tokenizer import texts_of
+from spacy_zh_attn_ner.annotate.inputs import Input
+from spacy_zh_attn_ner.annotate.journal import Journal
+from spacy_zh_attn_ner.annotate.loading import Recipe, recognizers_of
+from spacy_zh_attn_ner.distill.exclusion import HeldTexts
+from spacy_zh_attn_ner.distill.labelling import THRESHOLD, label
+from spacy_zh_attn_ner.distill.raw import read_raw
+from spacy_zh_attn_ner.distill.teacher import DATA_KEYS, require_agreement, train_teacher
+from spacy_zh_attn_ner.doc.tokenizer import texts_of
+from spacy_zh_attn_ner.files.output import locked
+from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
+from spacy_zh_attn_ner.util.errors import SetupError
 
 # The gold is repeated until it is about this much of what the student reads, within a limit.
 GOLD_SHARE = 0.25

@@ -7,9 +7,9 @@ from typing import Any
 from spacy.cli.train import train
 from wasabi import msg
 
-from spacy_zh_attn_ner.component import Recognizer
-from spacy_zh_attn_ner.errors import SetupError
-from spacy_zh_attn_ner.files import digest
+from spacy_zh_attn_ner.files.output import digest
+from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
+from spacy_zh_attn_ner.util.errors import SetupError
 
 DATA_KEYS = ("paths.train", "paths.dev")
 

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from spacy.tokens import Doc, Span
 from srsly import msgpack_decoders, msgpack_encoders
 
-from spacy_zh_attn_ner.errors import require_format
+from spacy_zh_attn_ner.util.errors import require_format
 
 SPAN_ATTRIBUTES = ("confidence", "sentiment", "sentiment_scores")
 CORPUS_FORMAT_KEY = "zh_attn_ner_format"

@@ -8,14 +8,14 @@ from spacy.attrs import ENT_IOB, IDX
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_zh_attn_ner.arrays import Offsets
-from spacy_zh_attn_ner.attributes import (
+from spacy_zh_attn_ner.doc.extensions import (
     GOLD_CORE_KEY,
     check_corpus_format,
     get_value,
     stored_values,
 )
-from spacy_zh_attn_ner.tokenizer import Iob, texts_of
+from spacy_zh_attn_ner.doc.tokenizer import Iob, texts_of
+from spacy_zh_attn_ner.util.arrays import Offsets
 
 Entity = tuple[int, int, str]
 
@@ -30,7 +30,7 @@ class Gold(NamedTuple):
     #: The (name, sentiment) of each entity that the text is about, if anybody said.
     core: Sequence[tuple[str, str | None]] | None = None
 
-    def moved(self, text: str, move: Callable[[int, int], Offsets | None]) -> "Gold":
+    def moved(self, text: str, move: Callable[[int, int], Offsets | None]) -> Gold:
         """The same annotation on an edited text. `move` gives None for what is gone."""
         return Gold(
             text,
@@ -40,7 +40,7 @@ class Gold(NamedTuple):
             self.core,
         )
 
-    def without_entities(self) -> "Gold":
+    def without_entities(self) -> Gold:
         return self._replace(entities=[], missing=[(0, len(self.text))])
 
 

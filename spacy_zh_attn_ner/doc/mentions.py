@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from spacy_zh_attn_ner.arrays import Offsets
+from spacy_zh_attn_ner.util.arrays import Offsets
 
 
 class Mention(NamedTuple):

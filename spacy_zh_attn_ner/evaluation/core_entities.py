@@ -3,8 +3,8 @@
 from statistics import mean
 from typing import Any
 
-from spacy_zh_attn_ner.attributes import get_core
-from spacy_zh_attn_ner.scoring.entities import Pairs
+from spacy_zh_attn_ner.doc.extensions import get_core
+from spacy_zh_attn_ner.evaluation.entities import Pairs
 
 
 def score_core(pairs: Pairs) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 
-from spacy_zh_attn_ner.gold import Entity, Gold, entities_of
+from spacy_zh_attn_ner.doc.gold import Entity, Gold, entities_of
 
 # Weibo's labels say whether a mention is a name or a noun, and it is scored both ways.
 KINDS = {"ents_named_f": ".NAM", "ents_nominal_f": ".NOM"}

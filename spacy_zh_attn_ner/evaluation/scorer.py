@@ -6,10 +6,10 @@ from typing import Any
 from spacy.language import Language
 from spacy.training import Example
 
-from spacy_zh_attn_ner.gold import Gold, read_gold
-from spacy_zh_attn_ner.scoring.core import score_core
-from spacy_zh_attn_ner.scoring.entities import score_entities
-from spacy_zh_attn_ner.scoring.sentiment import Judge, score_sentiment
+from spacy_zh_attn_ner.doc.gold import Gold, read_gold
+from spacy_zh_attn_ner.evaluation.core_entities import score_core
+from spacy_zh_attn_ner.evaluation.entities import score_entities
+from spacy_zh_attn_ner.evaluation.sentiment import Judge, score_sentiment
 
 TITLES = {
     "ents_p": "Precision",

@@ -8,9 +8,9 @@ from typing import Any
 from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 
-from spacy_zh_attn_ner.arrays import Offsets
-from spacy_zh_attn_ner.attributes import get_value
-from spacy_zh_attn_ner.scoring.entities import Pairs, scorable_entities
+from spacy_zh_attn_ner.doc.extensions import get_value
+from spacy_zh_attn_ner.evaluation.entities import Pairs, scorable_entities
+from spacy_zh_attn_ner.util.arrays import Offsets
 
 #: Gives the sentiment of the given spans of each doc.
 Judge = Callable[[Sequence[Doc], Sequence[Collection[Offsets]]], list[dict[Offsets, str]]]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from spacy_zh_attn_ner.arrays import Ints
 from spacy_zh_attn_ner.features.folding import (
     INVISIBLE,
     NEWLINE,
@@ -16,10 +15,11 @@ from spacy_zh_attn_ner.features.folding import (
     to_codes,
 )
 from spacy_zh_attn_ner.features.gazetteer import count_rows, mark_names
+from spacy_zh_attn_ner.features.packing import N_GAPS, SegmentedStream
 from spacy_zh_attn_ner.features.pretrained import Vectors, reduce
 from spacy_zh_attn_ner.features.segmenters import Segmenter
-from spacy_zh_attn_ner.features.stream import N_GAPS, SegmentedStream
 from spacy_zh_attn_ner.features.words import N_PLACES, PARTS_OF_SPEECH, WordIndex
+from spacy_zh_attn_ner.util.arrays import Ints
 
 # The learned character table grows in steps, since each step resets its optimizer state.
 CHAR_BLOCK = 512
@@ -50,7 +50,7 @@ class Featurizer:
         self.vector_words = self.gazetteer = WordIndex(np.empty(0, np.int64), np.empty(0, np.int32))
 
     @classmethod
-    def blank(cls, segmenter: Segmenter) -> "Featurizer":
+    def blank(cls, segmenter: Segmenter) -> Featurizer:
         segmenter.initialize()
         return cls(segmenter, folding_pairs())
 
@@ -117,7 +117,7 @@ class Featurizer:
         }
 
     @classmethod
-    def from_arrays(cls, segmenter: Segmenter, arrays: dict[str, np.ndarray]) -> "Featurizer":
+    def from_arrays(cls, segmenter: Segmenter, arrays: dict[str, np.ndarray]) -> Featurizer:
         segmenter.from_arrays(arrays)
         self = cls(segmenter, arrays["folding"])
         self.chars = CharIndex(arrays["chars"])

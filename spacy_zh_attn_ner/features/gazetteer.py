@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from spacy_zh_attn_ner.arrays import Ints
-from spacy_zh_attn_ner.errors import SetupError
 from spacy_zh_attn_ner.features.folding import NEWLINE, Codes, to_text
-from spacy_zh_attn_ner.features.stream import Stream
+from spacy_zh_attn_ner.features.packing import Stream
 from spacy_zh_attn_ner.features.words import WordIndex, hash_words
+from spacy_zh_attn_ner.util.arrays import Ints
+from spacy_zh_attn_ner.util.errors import SetupError
 
 #: (name, label)
 Entries = Iterable[tuple[str, str]]

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from spacy_zh_attn_ner.arrays import Ints, Mask
 from spacy_zh_attn_ner.features.folding import INVISIBLE, NEWLINE, SPACE, Codes, to_codes, to_text
 from spacy_zh_attn_ner.features.words import Words, hash_words
+from spacy_zh_attn_ner.util.arrays import Ints, Mask
 
 NO_GAP, GAP, LATIN_GAP = range(3)
 N_GAPS = 3

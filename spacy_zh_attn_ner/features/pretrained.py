@@ -11,8 +11,8 @@ from safetensors import SafetensorError, safe_open
 from spacy.util import get_package_path, is_package
 from spacy.vocab import Vocab
 
-from spacy_zh_attn_ner.encoding import detect_encoding, read_block
-from spacy_zh_attn_ner.errors import SetupError
+from spacy_zh_attn_ner.files.encoding import detect_encoding, read_block
+from spacy_zh_attn_ner.util.errors import SetupError
 
 
 class Vectors(NamedTuple):

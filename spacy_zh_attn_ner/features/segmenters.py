@@ -13,9 +13,9 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 import rjieba
 
-from spacy_zh_attn_ner.errors import SetupError, require_extra
 from spacy_zh_attn_ner.features.folding import Codes, to_text
 from spacy_zh_attn_ner.features.words import POS_IDS, Words
+from spacy_zh_attn_ner.util.errors import SetupError, require_extra
 
 Arrays = Mapping[str, np.ndarray]
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spacy_zh_attn_ner.arrays import Ints, Mask
-from spacy_zh_attn_ner.compiling import compiled
+from spacy_zh_attn_ner.util.arrays import Ints, Mask
+from spacy_zh_attn_ner.util.jit import compiled
 
 # Padded characters in one pass of the network. This bounds its memory on any input.
 BUCKET_SIZE = 4096

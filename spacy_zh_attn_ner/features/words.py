@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spacy_zh_attn_ner.arrays import Ints, Mask
-from spacy_zh_attn_ner.compiling import compiled
 from spacy_zh_attn_ner.features.folding import Codes, to_codes
+from spacy_zh_attn_ner.util.arrays import Ints, Mask
+from spacy_zh_attn_ner.util.jit import compiled
 
 # jieba's tag set. Saved models hold rows in this order, after one for any other tag.
 _TAG_SET = (
@@ -42,7 +42,7 @@ class Words(NamedTuple):
     def hashes(self) -> Ints:
         return hash_words(self.codes, self.lengths).repeat(self.lengths)
 
-    def rows(self, index: "WordIndex") -> Ints:
+    def rows(self, index: WordIndex) -> Ints:
         return index.find(hash_words(self.codes, self.lengths)).repeat(self.lengths)
 
 
@@ -53,7 +53,7 @@ class WordIndex(NamedTuple):
     rows: NDArray[np.int32]
 
     @classmethod
-    def build(cls, rows_by_word: dict[str, int]) -> "WordIndex":
+    def build(cls, rows_by_word: dict[str, int]) -> WordIndex:
         lengths = np.array([len(word) for word in rows_by_word])
         hashes = hash_words(to_codes("".join(rows_by_word)), lengths)
         order = np.argsort(hashes)

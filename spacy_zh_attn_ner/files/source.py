@@ -12,10 +12,10 @@ from pathlib import Path
 from stat import S_ISDIR
 from typing import BinaryIO, NamedTuple
 
-from spacy_zh_attn_ner.corpus.archives import Members
 from spacy_zh_attn_ner.corpus.record import Place
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.encoding import detect_encoding, read_block
+from spacy_zh_attn_ner.files.archives import Members
+from spacy_zh_attn_ner.files.encoding import detect_encoding, read_block
 
 # Not `splitlines`, which also breaks at characters that a text may hold. Files that were joined
 # end to end have a BOM after a line break.

@@ -8,7 +8,7 @@ from itertools import islice, zip_longest
 
 from spacy_zh_attn_ner.corpus.json_rows import JsonObject, UnusableRow
 from spacy_zh_attn_ner.corpus.record import Place
-from spacy_zh_attn_ner.corpus.source import Line
+from spacy_zh_attn_ner.files.source import Line
 
 _MOST_LINES_IN_A_ROW = 5000
 _LONGEST_CELL = 2**24

@@ -6,13 +6,13 @@ from functools import partial
 from spacy.language import Language
 from thinc.api import Model
 
-from spacy_zh_attn_ner.errors import require_extra, require_range
 from spacy_zh_attn_ner.features.segmenters import Jieba, Pkuseg, Segmenter
+from spacy_zh_attn_ner.features.windows import BUCKET_SIZE, MIN_WINDOW
+from spacy_zh_attn_ner.model.wrapper import Blueprint, Listener, MakeEncoder, Tagger, wrap
 from spacy_zh_attn_ner.nn import encoders
 from spacy_zh_attn_ner.nn.embed import EmbedSpec
 from spacy_zh_attn_ner.nn.positions import FadingSinusoids, Sinusoids
-from spacy_zh_attn_ner.windows import BUCKET_SIZE, MIN_WINDOW
-from spacy_zh_attn_ner.wrapper import Blueprint, Listener, MakeEncoder, Tagger, wrap
+from spacy_zh_attn_ner.util.errors import require_extra, require_range
 
 MAX_WIDTH = 4096
 RULES = {"sinusoid": Sinusoids, "fading": FadingSinusoids, "absolute": None}
@@ -136,7 +136,7 @@ def id_cnn_encoder(width: int, repeats: int) -> MakeEncoder:
 def upstream(
     name: str, width: int, window: int, frozen_layers: int, rate: float, mixed_precision: bool
 ) -> Model:
-    from spacy_zh_attn_ner.transformer.upstream import UpstreamSpec, wrap_upstream
+    from spacy_zh_attn_ner.model.transformer.upstream import UpstreamSpec, wrap_upstream
 
     require_range(1, MAX_WIDTH, width=width)
     require_range(0, 100, frozen_layers=frozen_layers, rate=rate)
@@ -145,7 +145,7 @@ def upstream(
 
 
 def listener(width: int, upstream: str) -> Listener:
-    from spacy_zh_attn_ner.transformer import exchange
+    from spacy_zh_attn_ner.model.transformer import listener as exchange
 
     return exchange.listener(width, upstream)
 

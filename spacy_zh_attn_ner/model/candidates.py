@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from spacy_zh_attn_ner import tags
-from spacy_zh_attn_ner.arrays import Floats, Ints
-from spacy_zh_attn_ner.codec import Codec
-from spacy_zh_attn_ner.features.stream import Stream
-from spacy_zh_attn_ner.mentions import Mention
+from spacy_zh_attn_ner.doc.mentions import Mention
+from spacy_zh_attn_ner.features.packing import Stream
+from spacy_zh_attn_ner.model import tags
+from spacy_zh_attn_ner.model.labels import Codec
 from spacy_zh_attn_ner.nn.crf import Chain
+from spacy_zh_attn_ner.util.arrays import Floats, Ints
 
 FLOOR = 0.01
 

@@ -7,15 +7,15 @@ import numpy as np
 from spacy.attrs import ENT_IOB, IDX
 from spacy.tokens import Doc, Span
 
-from spacy_zh_attn_ner import tags
-from spacy_zh_attn_ner.arrays import Floats, Ints, Mask
-from spacy_zh_attn_ner.attributes import get_value, store
-from spacy_zh_attn_ner.codec import Codec
-from spacy_zh_attn_ner.features.stream import Stream
-from spacy_zh_attn_ner.mentions import Mention
+from spacy_zh_attn_ner.doc.extensions import get_value, store
+from spacy_zh_attn_ner.doc.mentions import Mention
+from spacy_zh_attn_ner.doc.tokenizer import Iob
+from spacy_zh_attn_ner.features.packing import Stream
+from spacy_zh_attn_ner.model import tags
+from spacy_zh_attn_ner.model.labels import Codec
+from spacy_zh_attn_ner.model.scores import Scores
 from spacy_zh_attn_ner.nn.crf import Chain
-from spacy_zh_attn_ner.scores import Scores
-from spacy_zh_attn_ner.tokenizer import Iob
+from spacy_zh_attn_ner.util.arrays import Floats, Ints, Mask
 
 # Stands in the table of tokens for the line break between two texts.
 _SEPARATOR = np.zeros((1, 2), dtype=np.uint64)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import product
 
-from spacy_zh_attn_ner import tags
+from spacy_zh_attn_ner.model import tags
 
 
 @dataclass

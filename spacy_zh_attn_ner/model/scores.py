@@ -6,9 +6,9 @@ from typing import NamedTuple
 from spacy.tokens import Doc
 from torch import Tensor
 
-from spacy_zh_attn_ner.arrays import Ints
-from spacy_zh_attn_ner.features.stream import SegmentedStream
+from spacy_zh_attn_ner.features.packing import SegmentedStream
 from spacy_zh_attn_ner.nn.span_head import SpanHead
+from spacy_zh_attn_ner.util.arrays import Ints
 
 
 class Batch(NamedTuple):

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spacy_zh_attn_ner import tags
-from spacy_zh_attn_ner.arrays import Ints, Offsets
-from spacy_zh_attn_ner.codec import Codec
+from spacy_zh_attn_ner.model import tags
+from spacy_zh_attn_ner.model.labels import Codec
+from spacy_zh_attn_ner.model.scores import Scores
 from spacy_zh_attn_ner.nn.span_head import CLAUSES, N_CLASSIFIERS, REACH, Context
-from spacy_zh_attn_ner.scores import Scores
+from spacy_zh_attn_ner.util.arrays import Ints, Offsets
 
 # Spans in one pass of the head: few enough to stay in the cache.
 CHUNK_SIZE = 64

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from spacy_zh_attn_ner.arrays import Ints, Mask
+from spacy_zh_attn_ner.util.arrays import Ints, Mask
 
 OUTSIDE = 0
 BEGIN, INSIDE, END, SINGLE = range(4)

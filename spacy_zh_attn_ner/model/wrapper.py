@@ -13,18 +13,19 @@ from thinc.types import Floats2d
 from thinc.util import torch2xp, xp2torch
 from torch import Tensor
 
-from spacy_zh_attn_ner import tags, windows
+from spacy_zh_attn_ner.features import windows
 from spacy_zh_attn_ner.features.featurizer import Featurizer
 from spacy_zh_attn_ner.features.gazetteer import Entries, index_names
 from spacy_zh_attn_ner.features.pretrained import load_char_vectors, load_word_vectors
 from spacy_zh_attn_ner.features.segmenters import Segmenter
+from spacy_zh_attn_ner.model import tags
+from spacy_zh_attn_ner.model.scores import Batch, Gradients, Scores
+from spacy_zh_attn_ner.model.shim import LazyShim, under
 from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
 from spacy_zh_attn_ner.nn.embed import HASHED, Embed, EmbedSpec
 from spacy_zh_attn_ner.nn.layers import Layer, Parts
 from spacy_zh_attn_ner.nn.network import Network
 from spacy_zh_attn_ner.nn.span_head import N_CLASSIFIERS, VOTE_ROWS, SpanHead
-from spacy_zh_attn_ner.scores import Batch, Gradients, Scores
-from spacy_zh_attn_ner.shim import LazyShim, under
 
 # The span head's learning rate, as a multiple of the rest's.
 HEAD_RATE = 0.4
@@ -139,7 +140,7 @@ class TaggerShim(LazyShim):
             tensors |= {f"network.{name}": t.cpu() for name, t in self.network.state_dict().items()}
         return safetensors.torch.save(tensors)
 
-    def from_bytes(self, data: bytes) -> "TaggerShim":
+    def from_bytes(self, data: bytes) -> TaggerShim:
         if tensors := safetensors.torch.load(data):
             arrays = {name: t.numpy() for name, t in under("features.", tensors).items()}
             featurizer = Featurizer.from_arrays(self.blueprint.segmenter, arrays)

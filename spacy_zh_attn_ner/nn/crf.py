@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spacy_zh_attn_ner.arrays import Floats, Ints, Mask
 from spacy_zh_attn_ner.nn import scan
 from spacy_zh_attn_ner.nn.lattice import list_moves, sweep, viterbi
+from spacy_zh_attn_ner.util.arrays import Floats, Ints, Mask
 
 
 class Transitions(nn.Module):

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spacy_zh_attn_ner.arrays import Floats, Ints, Mask
-from spacy_zh_attn_ner.compiling import compiled
+from spacy_zh_attn_ner.util.arrays import Floats, Ints, Mask
+from spacy_zh_attn_ner.util.jit import compiled
 
 # A reachable tag never underflows to zero, since the mask may leave no other way on.
 FLOOR = 1e-250

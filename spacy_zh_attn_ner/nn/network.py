@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from spacy_zh_attn_ner.nn.embed import Embed
-from spacy_zh_attn_ner.nn.folded import FoldedBiLSTM
 from spacy_zh_attn_ner.nn.layers import Dropout, Layer, Series
+from spacy_zh_attn_ner.nn.precomputed import FoldedBiLSTM
 from spacy_zh_attn_ner.nn.recurrent import BiLSTM
 from spacy_zh_attn_ner.nn.span_head import SpanHead
 

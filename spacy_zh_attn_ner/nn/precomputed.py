@@ -11,12 +11,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from spacy_zh_attn_ner.arrays import Ints, Mask
-from spacy_zh_attn_ner.compiling import compiled
 from spacy_zh_attn_ner.nn.embed import Term
 from spacy_zh_attn_ner.nn.layers import Parts
-from spacy_zh_attn_ner.nn.products import STATE_SCALE, Weights, multiply, quantize
+from spacy_zh_attn_ner.nn.quantized import STATE_SCALE, Weights, multiply, quantize
 from spacy_zh_attn_ner.nn.recurrent import BiLSTM
+from spacy_zh_attn_ner.util.arrays import Ints, Mask
+from spacy_zh_attn_ner.util.jit import compiled
 
 Array = NDArray[np.float32]
 

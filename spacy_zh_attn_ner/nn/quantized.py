@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from spacy_zh_attn_ner.compiling import compiled
+from spacy_zh_attn_ner.util.jit import compiled
 
 #: What a state of 1, the largest, becomes.
 STATE_SCALE = 2**13

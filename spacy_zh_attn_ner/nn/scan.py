@@ -6,7 +6,7 @@ It costs tags³ a position, so a CPU takes the sparse recursion in `lattice` ins
 import torch
 from torch import Tensor
 
-from spacy_zh_attn_ner.arrays import Mask
+from spacy_zh_attn_ner.util.arrays import Mask
 
 # Positions × tags². It keeps about 50 bytes for each.
 MAX_CELLS = 2**25

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from spacy.tokens import Doc
 
-from spacy_zh_attn_ner.attributes import set_core, store
-from spacy_zh_attn_ner.codec import Codec
-from spacy_zh_attn_ner.core.describing import describe
-from spacy_zh_attn_ner.core.ranking import Ranker
-from spacy_zh_attn_ner.decoding import Decoder, set_entities
-from spacy_zh_attn_ner.likely_spans import likely_mentions
-from spacy_zh_attn_ner.scores import Scores
-from spacy_zh_attn_ner.sentiment import judge, likeliest
+from spacy_zh_attn_ner.core_entities.ranking import Ranker
+from spacy_zh_attn_ner.core_entities.summary import describe
+from spacy_zh_attn_ner.doc.extensions import set_core, store
+from spacy_zh_attn_ner.model.candidates import likely_mentions
+from spacy_zh_attn_ner.model.decoding import Decoder, set_entities
+from spacy_zh_attn_ner.model.labels import Codec
+from spacy_zh_attn_ner.model.scores import Scores
+from spacy_zh_attn_ner.model.sentiment import judge, likeliest
 
 
 def annotate(

@@ -72,9 +72,9 @@ def make_recognizer(
     aliases: list[list[str]],
     scorer: Callable | None,
 ) -> TrainablePipe:
-    from spacy_zh_attn_ner.attributes import register_extensions, skip_plugin_searches
-    from spacy_zh_attn_ner.component import Recognizer
-    from spacy_zh_attn_ner.wrapper import shim_of
+    from spacy_zh_attn_ner.doc.extensions import register_extensions, skip_plugin_searches
+    from spacy_zh_attn_ner.model.wrapper import shim_of
+    from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
 
     register_extensions()
     skip_plugin_searches()

@@ -12,25 +12,26 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
-from spacy_zh_attn_ner import sentiment, storage
-from spacy_zh_attn_ner.annotations import annotate
-from spacy_zh_attn_ner.arrays import Offsets
-from spacy_zh_attn_ner.codec import Codec
-from spacy_zh_attn_ner.core.fitting import Fitter
-from spacy_zh_attn_ner.core.ranking import Ranker
-from spacy_zh_attn_ner.core.salience import MAX_CANDIDATES
-from spacy_zh_attn_ner.errors import SetupError, is_off, require_range
-from spacy_zh_attn_ner.gold import Gold, read_gold
-from spacy_zh_attn_ner.groups import batched
-from spacy_zh_attn_ner.learning.joining import join_opposites
-from spacy_zh_attn_ner.learning.loss import Lesson
-from spacy_zh_attn_ner.learning.swapping import swap_entities
-from spacy_zh_attn_ner.likely_spans import likely_mentions
+from spacy_zh_attn_ner.core_entities.fitting import Fitter
+from spacy_zh_attn_ner.core_entities.ranking import Ranker
+from spacy_zh_attn_ner.core_entities.salience import MAX_CANDIDATES
+from spacy_zh_attn_ner.doc.gold import Gold, read_gold
+from spacy_zh_attn_ner.doc.tokenizer import texts_of
+from spacy_zh_attn_ner.evaluation.scorer import watch_scores
+from spacy_zh_attn_ner.model import sentiment
+from spacy_zh_attn_ner.model.candidates import likely_mentions
+from spacy_zh_attn_ner.model.labels import Codec
+from spacy_zh_attn_ner.model.scores import Gradients, Scores
+from spacy_zh_attn_ner.model.wrapper import Tagger, shim_of
 from spacy_zh_attn_ner.nn.crf import Chain
-from spacy_zh_attn_ner.scores import Gradients, Scores
-from spacy_zh_attn_ner.scoring import watch_scores
-from spacy_zh_attn_ner.tokenizer import texts_of
-from spacy_zh_attn_ner.wrapper import Tagger, shim_of
+from spacy_zh_attn_ner.pipeline import storage
+from spacy_zh_attn_ner.pipeline.annotations import annotate
+from spacy_zh_attn_ner.training.joining import join_opposites
+from spacy_zh_attn_ner.training.loss import Lesson
+from spacy_zh_attn_ner.training.swapping import swap_entities
+from spacy_zh_attn_ner.util.arrays import Offsets
+from spacy_zh_attn_ner.util.batching import batched
+from spacy_zh_attn_ner.util.errors import SetupError, is_off, require_range
 
 # Tokens scored at once. It bounds memory where `batch_size` long articles would not.
 GROUP_SIZE = 65_536

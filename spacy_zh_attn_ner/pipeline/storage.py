@@ -6,12 +6,12 @@ import srsly
 from safetensors import SafetensorError
 from spacy import util
 
-from spacy_zh_attn_ner.codec import Codec
-from spacy_zh_attn_ner.core.ranking import Ranker
-from spacy_zh_attn_ner.core.salience import Signs
-from spacy_zh_attn_ner.errors import require_format
-from spacy_zh_attn_ner.shim import MODEL_FORMAT
-from spacy_zh_attn_ner.wrapper import TaggerShim
+from spacy_zh_attn_ner.core_entities.ranking import Ranker
+from spacy_zh_attn_ner.core_entities.salience import Signs
+from spacy_zh_attn_ner.model.labels import Codec
+from spacy_zh_attn_ner.model.shim import MODEL_FORMAT
+from spacy_zh_attn_ner.model.wrapper import TaggerShim
+from spacy_zh_attn_ner.util.errors import require_format
 
 
 def to_files(

@@ -11,7 +11,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 
-from spacy_zh_attn_ner.attributes import store, stored_values
+from spacy_zh_attn_ner.doc.extensions import store, stored_values
 
 _SENTENCE_MARKS = frozenset("。！？；!?;\n")
 

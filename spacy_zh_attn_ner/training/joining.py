@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import torch
 
-from spacy_zh_attn_ner.gold import Gold
-from spacy_zh_attn_ner.windows import sentences
+from spacy_zh_attn_ner.doc.gold import Gold
+from spacy_zh_attn_ner.features.windows import sentences
 
 # How often a text that ends on a judged sentence waits for one to follow it.
 JOIN_RATE = 0.4

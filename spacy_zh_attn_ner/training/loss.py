@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spacy_zh_attn_ner import sentiment, tags
-from spacy_zh_attn_ner.arrays import Offsets
-from spacy_zh_attn_ner.codec import Codec
-from spacy_zh_attn_ner.features.stream import SegmentedStream
-from spacy_zh_attn_ner.gold import Gold
+from spacy_zh_attn_ner.doc.gold import Gold
+from spacy_zh_attn_ner.features.packing import SegmentedStream
+from spacy_zh_attn_ner.model import sentiment, tags
+from spacy_zh_attn_ner.model.labels import Codec
+from spacy_zh_attn_ner.model.scores import Gradients, Scores
 from spacy_zh_attn_ner.nn.crf import negative_log_likelihood
-from spacy_zh_attn_ner.scores import Gradients, Scores
+from spacy_zh_attn_ner.util.arrays import Offsets
 
 # How often training puts a space before a word. Most corpora have none, and real text does.
 GAP_RATE = 0.03

@@ -11,8 +11,8 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import dot_to_object, registry, resolve_dot_names
 
-from spacy_zh_attn_ner.gold import read_gold
-from spacy_zh_attn_ner.scoring import watch_scores
+from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.evaluation.scorer import watch_scores
 
 # Larger batches than this many times the config's are no faster on a CPU.
 MAX_BATCH_GROWTH = 4

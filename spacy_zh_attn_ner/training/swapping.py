@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import torch
 
-from spacy_zh_attn_ner.gold import Gold
+from spacy_zh_attn_ner.doc.gold import Gold
 
 
 def swap_entities(golds: Sequence[Gold], rate: float) -> list[Gold]:

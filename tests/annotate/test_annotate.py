@@ -13,9 +13,9 @@ from filelock import FileLock
 from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
-from spacy_zh_attn_ner import files
 from spacy_zh_attn_ner.__main__ import app
-from spacy_zh_attn_ner.batch.job import Job
+from spacy_zh_attn_ner.annotate.job import Job
+from spacy_zh_attn_ner.files import output as files
 
 TEXTS = ["华为很好，苹果太差", "😀王建军昨天去了南京。", "今天天气很好"]
 NAMES = [["华为", "苹果"], ["王建军", "南京"], []]

@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
-from spacy_zh_attn_ner.batch import parquet
+from spacy_zh_attn_ner.annotate import parquet
 from spacy_zh_attn_ner.corpus import CorpusError
 
 TEXTS = ["华为很好，苹果太差", "😀王建军昨天\u2028去了南京。", "今天天气很好"]

@@ -8,12 +8,12 @@ import torch
 from helpers import judged_examples, teach
 from models import build
 
-from spacy_zh_attn_ner import tags
-from spacy_zh_attn_ner.attributes import GOLD_CORE_KEY
-from spacy_zh_attn_ner.core.describing import describe
-from spacy_zh_attn_ner.core.grouping import Group, group
-from spacy_zh_attn_ner.likely_spans import likely_spans
-from spacy_zh_attn_ner.mentions import Mention
+from spacy_zh_attn_ner.core_entities.grouping import Group, group
+from spacy_zh_attn_ner.core_entities.summary import describe
+from spacy_zh_attn_ner.doc.extensions import GOLD_CORE_KEY
+from spacy_zh_attn_ner.doc.mentions import Mention
+from spacy_zh_attn_ner.model import tags
+from spacy_zh_attn_ner.model.candidates import likely_spans
 from spacy_zh_attn_ner.nn.crf import Chain
 
 ARTICLE = "华为发布新手机\n王建军昨天去了南京。李娜在上海。华为公司很好。李娜说華為很好。华为很好。"

@@ -7,10 +7,10 @@ from converting import CORPORA, converted, from_rows, load, row, tagged
 from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
-from spacy_zh_attn_ner import encoding as blocks
 from spacy_zh_attn_ner.__main__ import app
-from spacy_zh_attn_ner.attributes import CORPUS_FORMAT, CORPUS_FORMAT_KEY
 from spacy_zh_attn_ner.corpus import CorpusError, convert, writing
+from spacy_zh_attn_ner.doc.extensions import CORPUS_FORMAT, CORPUS_FORMAT_KEY
+from spacy_zh_attn_ner.files import encoding as blocks
 
 TEXT = "张三来到北京参加这个会议。"
 CONLL = tagged(TEXT, "B-人名 I-人名 O O B-LOC I-LOC" + " O" * 7)

@@ -1,8 +1,8 @@
 import pytest
 from converting import converted, from_rows, row
 
-from spacy_zh_attn_ner.attributes import get_value
 from spacy_zh_attn_ner.corpus import CorpusError
+from spacy_zh_attn_ner.doc.extensions import get_value
 
 
 @pytest.mark.parametrize(

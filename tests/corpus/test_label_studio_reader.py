@@ -3,8 +3,8 @@ import json
 import pytest
 from converting import converted
 
-from spacy_zh_attn_ner.attributes import get_value
 from spacy_zh_attn_ner.corpus import CorpusError
+from spacy_zh_attn_ner.doc.extensions import get_value
 
 TEXT = "华为在\n杭州"
 HUAWEI = {"start": 0, "end": 2, "text": "华为", "labels": ["ORG"]}

@@ -23,7 +23,7 @@ from spacy_zh_attn_ner.cli.project.convert import read_splits
 from spacy_zh_attn_ner.cli.project.table import look_up
 from spacy_zh_attn_ner.corpus.mixing import without_labels
 from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
-from spacy_zh_attn_ner.gold import read_gold
+from spacy_zh_attn_ner.doc.gold import read_gold
 
 PAIR = {"1.ann": "T1\tPerson-Name 0 2\t张三\n", "1.txt": "张三来了"}
 ARCHIVE = Path("assets/mine/data.tar.xz")

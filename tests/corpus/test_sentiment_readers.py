@@ -6,9 +6,9 @@ import tracemalloc
 import pytest
 from converting import converted, from_rows
 
-from spacy_zh_attn_ner import encoding
-from spacy_zh_attn_ner.attributes import GOLD_CORE_KEY, get_value
 from spacy_zh_attn_ner.corpus import CorpusError, convert
+from spacy_zh_attn_ner.doc.extensions import GOLD_CORE_KEY, get_value
+from spacy_zh_attn_ner.files import encoding
 
 MIXED = "沪指上涨，深成指下跌。\n"
 TARGETS = [

@@ -4,7 +4,7 @@ from itertools import permutations
 import pytest
 from converting import from_rows, random_spans, row
 
-from spacy_zh_attn_ner.attributes import get_value
+from spacy_zh_attn_ner.doc.extensions import get_value
 
 EMOJI = "😀𠮷先生在北京"
 

@@ -9,8 +9,8 @@ from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
-from spacy_zh_attn_ner.distilling import labelling, raw
-from spacy_zh_attn_ner.distilling.exclusion import HeldTexts
+from spacy_zh_attn_ner.distill import labelling, raw
+from spacy_zh_attn_ner.distill.exclusion import HeldTexts
 
 RAW = ["王建军昨天去了南京。", "华为很好，苹果太差。", "今天没有什么事"]
 BRIEFLY = ["training.max_steps=2", "--vectors", "none"]

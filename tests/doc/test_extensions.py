@@ -60,7 +60,7 @@ import sys, spacy
 from spacy.tokens import Span
 spacy.blank("en")
 ours = sorted(name for name in sys.modules if name.startswith(("spacy_zh_attn_ner.", "numba")))
-assert ours == ["spacy_zh_attn_ner.factory"], ours
+assert ours == ["spacy_zh_attn_ner.pipeline", "spacy_zh_attn_ner.pipeline.factory"], ours
 Span.set_extension("confidence", default=-1)
 doc = spacy.load(sys.argv[1])("{TEXT}")
 print(doc[3:5]._.confidence, doc.ents[0]._.confidence > 0.5)

@@ -3,7 +3,7 @@ import random
 import pytest
 import spacy
 
-from spacy_zh_attn_ner.tokenizer import CharTokenizer
+from spacy_zh_attn_ner.doc.tokenizer import CharTokenizer
 
 
 @pytest.mark.parametrize("alphabet", ["北京ab1😀。", "北a \n\t\u3000\xa0\x1f\ufeff", "北 "])

@@ -7,10 +7,10 @@ import pytest
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
-from spacy_zh_attn_ner.analysis import comparison
-from spacy_zh_attn_ner.analysis.comparison import NOTHING, OTHER_EDGES, Case, Marked
-from spacy_zh_attn_ner.analysis.worst import worst_sentences
 from spacy_zh_attn_ner.corpus import convert
+from spacy_zh_attn_ner.evaluation.report import comparison
+from spacy_zh_attn_ner.evaluation.report.comparison import NOTHING, OTHER_EDGES, Case, Marked
+from spacy_zh_attn_ner.evaluation.report.worst import worst_sentences
 
 CASE = Case(
     "甲乙。丙丁戊。己庚。",

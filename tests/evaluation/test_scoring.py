@@ -7,8 +7,8 @@ from seqeval.scheme import IOB2
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_zh_attn_ner.attributes import GOLD_CORE_KEY, set_core, set_value
-from spacy_zh_attn_ner.scoring import score
+from spacy_zh_attn_ner.doc.extensions import GOLD_CORE_KEY, set_core, set_value
+from spacy_zh_attn_ner.evaluation.scorer import score
 
 VOCAB = spacy.blank("zh").vocab
 

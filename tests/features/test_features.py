@@ -4,8 +4,8 @@ import pytest
 from spacy_zh_attn_ner.features import words
 from spacy_zh_attn_ner.features.featurizer import Featurizer
 from spacy_zh_attn_ner.features.folding import to_codes
+from spacy_zh_attn_ner.features.packing import GAP, LATIN_GAP
 from spacy_zh_attn_ner.features.segmenters import Jieba
-from spacy_zh_attn_ner.features.stream import GAP, LATIN_GAP
 
 
 @pytest.fixture

@@ -15,12 +15,12 @@ from helpers import (
 from models import build
 from thinc.api import Adam
 
-from spacy_zh_attn_ner.batch.dictionary import read_gazetteer
-from spacy_zh_attn_ner.errors import SetupError
+from spacy_zh_attn_ner.annotate.dictionary import read_gazetteer
 from spacy_zh_attn_ner.features.folding import as_table, folding_pairs
 from spacy_zh_attn_ner.features.gazetteer import index_names, mark_names
-from spacy_zh_attn_ner.features.stream import Stream
-from spacy_zh_attn_ner.wrapper import shim_of
+from spacy_zh_attn_ner.features.packing import Stream
+from spacy_zh_attn_ner.model.wrapper import shim_of
+from spacy_zh_attn_ner.util.errors import SetupError
 
 
 @pytest.fixture(scope="module")

@@ -9,13 +9,13 @@ import torch
 from helpers import assert_same_answers, examples_of, fresh_nlp, network_of, teach
 from safetensors.torch import save_file
 
-from spacy_zh_attn_ner.errors import SetupError
 from spacy_zh_attn_ner.features.pretrained import (
     load_char_vectors,
     load_word_vectors,
     reduce,
 )
-from spacy_zh_attn_ner.wrapper import shim_of
+from spacy_zh_attn_ner.model.wrapper import shim_of
+from spacy_zh_attn_ner.util.errors import SetupError
 
 TOKENS = ["[PAD]", "臺", "台", "北", "##北", "A"]
 TABLE = torch.randn(len(TOKENS), 8, generator=torch.Generator().manual_seed(0))

@@ -9,10 +9,10 @@ import srsly
 from helpers import assert_same_answers, examples_of, teach
 from models import build
 
-from spacy_zh_attn_ner.errors import SetupError
 from spacy_zh_attn_ner.features import segmenters
 from spacy_zh_attn_ner.features.folding import to_codes
 from spacy_zh_attn_ner.features.segmenters import Jieba, Pkuseg
+from spacy_zh_attn_ner.util.errors import SetupError
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from spacy_zh_attn_ner import windows
+from spacy_zh_attn_ner.features import windows
 
 MAX_PADDING = 100
 

@@ -23,10 +23,10 @@ from models import ENCODER, MODELS, build
 from spacy.util import load_config
 from thinc.api import Adam
 
-from spacy_zh_attn_ner import shim
-from spacy_zh_attn_ner.factory import DEFAULT_MODEL
+from spacy_zh_attn_ner.model import shim
+from spacy_zh_attn_ner.model.wrapper import TaggerShim
 from spacy_zh_attn_ner.nn.network import Network
-from spacy_zh_attn_ner.wrapper import TaggerShim
+from spacy_zh_attn_ner.pipeline.factory import DEFAULT_MODEL
 
 TEXTS = [text for text, _ in TINY_CORPUS + JUDGED_CORPUS]
 every_model = pytest.mark.parametrize("name", MODELS)

@@ -22,15 +22,15 @@ from spacy.tokens import DocBin, Span
 from spacy.training import Example
 from spacy.util import load_model_from_config
 
-from spacy_zh_attn_ner import sentiment, tags
-from spacy_zh_attn_ner.analysis.comparison import Case
-from spacy_zh_attn_ner.analysis.page import render
-from spacy_zh_attn_ner.attributes import GOLD_CORE_KEY, set_value
 from spacy_zh_attn_ner.cli.project.usage import usage
-from spacy_zh_attn_ner.errors import SetupError
-from spacy_zh_attn_ner.gold import read_gold
-from spacy_zh_attn_ner.learning.reading import make_corpus
+from spacy_zh_attn_ner.doc.extensions import GOLD_CORE_KEY, set_value
+from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.evaluation.report.comparison import Case
+from spacy_zh_attn_ner.evaluation.report.page import render
+from spacy_zh_attn_ner.model import sentiment, tags
 from spacy_zh_attn_ner.nn.span_head import CLAUSES, REACH, SLOPES, VOTE_GAIN, VOTE_ROWS
+from spacy_zh_attn_ner.training.corpus import make_corpus
+from spacy_zh_attn_ner.util.errors import SetupError
 
 both_ways = pytest.mark.parametrize("name", ["default", "joint_tags"])
 

@@ -3,7 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from spacy_zh_attn_ner import tags
+from spacy_zh_attn_ner.model import tags
 
 
 @pytest.mark.parametrize("seed", range(30))

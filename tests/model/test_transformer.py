@@ -16,11 +16,11 @@ from spacy.training.loop import train
 from thinc.api import Adam
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from spacy_zh_attn_ner import errors
-from spacy_zh_attn_ner.errors import SetupError
 from spacy_zh_attn_ner.features.folding import folding_pairs
+from spacy_zh_attn_ner.model.transformer.wordpieces import Piecer
 from spacy_zh_attn_ner.nn import contextual
-from spacy_zh_attn_ner.transformer.pieces import Piecer
+from spacy_zh_attn_ner.util import errors
+from spacy_zh_attn_ner.util.errors import SetupError
 
 UPSTREAM = "components.transformer.model"
 UNPUNCTUATED = "今天天气很好李雷去上海"

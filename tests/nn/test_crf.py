@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 
-from spacy_zh_attn_ner import tags
-from spacy_zh_attn_ner.compiling import compiled
+from spacy_zh_attn_ner.model import tags
 from spacy_zh_attn_ner.nn import crf, scan
 from spacy_zh_attn_ner.nn.crf import Chain, Transitions
+from spacy_zh_attn_ner.util.jit import compiled
 
 LETTERS = "OBIESbies"  # Two labels.
 WELL_FORMED = re.compile("(O|S|s|BI*E|bi*e)*")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from spacy_zh_attn_ner.nn.products import STATE_SCALE, multiply, quantize
+from spacy_zh_attn_ner.nn.quantized import STATE_SCALE, multiply, quantize
 
 
 @pytest.mark.parametrize("hidden", [1, 7, 96, 600])

@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.cli import device
-from spacy_zh_attn_ner.gold import read_gold
-from spacy_zh_attn_ner.learning.loss import Lesson
+from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.model.wrapper import shim_of
 from spacy_zh_attn_ner.nn import scan
-from spacy_zh_attn_ner.wrapper import shim_of
+from spacy_zh_attn_ner.training.loss import Lesson
 
 needs_gpu = pytest.mark.skipif(
     not (has_cupy_gpu and has_torch_cuda_gpu), reason="no GPU or no CuPy"

@@ -17,7 +17,7 @@ from helpers import (
 )
 from spacy.tokens import Doc, Span
 
-from spacy_zh_attn_ner import component
+from spacy_zh_attn_ner.pipeline import recognizer as component
 
 LINES = (ROOT / "assets/sample/test.jsonl").read_text(encoding="utf-8").splitlines()
 TEXTS = [json.loads(line)["text"] for line in LINES]

@@ -10,9 +10,9 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save
 from spacy.training import Corpus
 
-from spacy_zh_attn_ner import sentiment
-from spacy_zh_attn_ner.gold import read_gold
-from spacy_zh_attn_ner.shim import MODEL_FORMAT
+from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.model import sentiment
+from spacy_zh_attn_ner.model.shim import MODEL_FORMAT
 
 TEXT = "王建军昨天去了南京。"
 FIXTURES = ROOT / "tests/fixtures"

@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 import torch
 
-from spacy_zh_attn_ner.gold import Gold
-from spacy_zh_attn_ner.learning import joining
+from spacy_zh_attn_ner.doc.gold import Gold
+from spacy_zh_attn_ner.training import joining
 
 PRAISE = Gold("天晴。华为很好。 \r\n", [(3, 5, "ORG")], [], {(3, 5): "good"})
 BLAME = Gold("股价太差。下雨", [], [(0, 7)], {(0, 2): "bad"})

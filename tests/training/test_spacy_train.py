@@ -16,7 +16,7 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 from spacy.util import load_config
 
-from spacy_zh_attn_ner.learning.schedule import warmup_decay
+from spacy_zh_attn_ner.training.schedule import warmup_decay
 
 DEFAULT = ROOT / "configs/default.cfg"
 WITH_ORG = [("李雷加入腾讯", [(0, 2, "PER"), (4, 6, "公司")])]

@@ -1,7 +1,7 @@
 import torch
 
-from spacy_zh_attn_ner.gold import Gold
-from spacy_zh_attn_ner.learning.swapping import swap_entities
+from spacy_zh_attn_ner.doc.gold import Gold
+from spacy_zh_attn_ner.training.swapping import swap_entities
 
 GOLDS = [
     Gold("李雷去沪玩吧", [(0, 2, "PER"), (3, 4, "LOC")], missing=[(4, 6)]),

@@ -10,7 +10,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from thinc.api import Adam
 
-from spacy_zh_attn_ner.attributes import CORPUS_FORMAT_KEY
+from spacy_zh_attn_ner.doc.extensions import CORPUS_FORMAT_KEY
 
 
 def loss_of(nlp, examples):

@@ -17,13 +17,13 @@ from spacy_zh_attn_ner.cli.project.table import (
     look_up_part,
 )
 from spacy_zh_attn_ner.corpus import CorpusError
-from spacy_zh_attn_ner.corpus.archives import find_member, read_members
 from spacy_zh_attn_ner.corpus.conversion import read_clean
 from spacy_zh_attn_ner.corpus.mixing import assume_sentiment, without_labels
-from spacy_zh_attn_ner.corpus.source import Source
 from spacy_zh_attn_ner.corpus.splitting import Assigned, shuffle
 from spacy_zh_attn_ner.corpus.spool import Spool
 from spacy_zh_attn_ner.corpus.writing import write
+from spacy_zh_attn_ner.files.archives import find_member, read_members
+from spacy_zh_attn_ner.files.source import Source
 
 Splits = dict[str, Spool]
 

@@ -7,7 +7,7 @@ from wasabi import msg
 
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores
-from spacy_zh_attn_ner.scoring import TITLES
+from spacy_zh_attn_ner.evaluation.scorer import TITLES
 
 TABLES = {"ents_per_type": ("Entities", "label"), "sentiment_per_type": ("Sentiment", "class")}
 

@@ -10,8 +10,8 @@ import typer
 from spacy_zh_attn_ner.cli.errors import fail
 from spacy_zh_attn_ner.cli.project.table import Asset, CorpusEntry, Mix, look_up, look_up_part
 from spacy_zh_attn_ner.corpus import CorpusError
-from spacy_zh_attn_ner.corpus.archives import find_member, read_members
-from spacy_zh_attn_ner.files import drafting
+from spacy_zh_attn_ner.files.archives import find_member, read_members
+from spacy_zh_attn_ner.files.output import drafting
 
 TIMEOUT_SECONDS = 60
 

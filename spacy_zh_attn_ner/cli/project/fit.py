@@ -6,7 +6,7 @@ from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import reporting
 from spacy_zh_attn_ner.cli.project.table import converted_folder, vectors_of
 from spacy_zh_attn_ner.cli.training import Overrides, settings_of
-from spacy_zh_attn_ner.errors import SetupError
+from spacy_zh_attn_ner.util.errors import SetupError
 
 
 def fit(

@@ -7,7 +7,7 @@ import srsly
 from spacy.cli.package import package as build_package
 
 from spacy_zh_attn_ner.cli.project.usage import usage
-from spacy_zh_attn_ner.scoring import TITLES
+from spacy_zh_attn_ner.evaluation.scorer import TITLES
 
 _NOTES = """## Use
 

@@ -15,7 +15,7 @@ from spacy_zh_attn_ner.corpus.readers import (
 )
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import Report
-from spacy_zh_attn_ner.corpus.source import Source
+from spacy_zh_attn_ner.files.source import Source
 
 READERS: dict[str, Callable[[Source, Report], Iterator[Record]]] = {
     "conll": conll.read,

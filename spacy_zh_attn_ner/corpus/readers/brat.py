@@ -8,8 +8,8 @@ from pathlib import Path
 
 from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
-from spacy_zh_attn_ner.corpus.source import Source
 from spacy_zh_attn_ner.corpus.standoff import read_annotations
+from spacy_zh_attn_ner.files.source import Source
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:

@@ -10,7 +10,7 @@ from spacy_zh_attn_ner.corpus.json_rows import (
 )
 from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
 from spacy_zh_attn_ner.corpus.report import Report
-from spacy_zh_attn_ner.corpus.source import Source
+from spacy_zh_attn_ner.files.source import Source
 
 LABEL = "TARGET"
 _FIELDS = {"from": "start", "to": "end", "term": "text", "polarity": "sentiment"}

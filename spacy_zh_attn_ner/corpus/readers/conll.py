@@ -7,7 +7,7 @@ from spacy_zh_attn_ner.corpus.readers.weibo import has_positions
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
 from spacy_zh_attn_ner.corpus.schemes import to_records
-from spacy_zh_attn_ner.corpus.source import Source
+from spacy_zh_attn_ner.files.source import Source
 
 # Chinese words average under two characters, and about half of them have more than one.
 _CLAUSE_LENGTH = 4

@@ -15,8 +15,8 @@ from spacy_zh_attn_ner.corpus.json_rows import (
 )
 from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
 from spacy_zh_attn_ner.corpus.report import Report, excerpt
-from spacy_zh_attn_ner.corpus.source import Source
 from spacy_zh_attn_ner.corpus.spool import Spool
+from spacy_zh_attn_ner.files.source import Source
 
 # Fewer empty rows than this at the end of a doccano export may be chance.
 _SHORTEST_UNFINISHED = 5

@@ -6,7 +6,7 @@ from typing import Any
 from spacy_zh_attn_ner.corpus.json_rows import JsonObject, UnusableRow, parse_span, read_rows
 from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
 from spacy_zh_attn_ner.corpus.report import Report, excerpt
-from spacy_zh_attn_ner.corpus.source import Source
+from spacy_zh_attn_ner.files.source import Source
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:

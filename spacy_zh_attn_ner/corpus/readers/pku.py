@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
 from spacy_zh_attn_ner.corpus.report import Report, excerpt
-from spacy_zh_attn_ner.corpus.source import Source
 from spacy_zh_attn_ner.corpus.words import join_tokens
+from spacy_zh_attn_ner.files.source import Source
 
 # By a tag's first two letters, since later editions refine them: nrf, nsf, ntc.
 _LABELS = {"nr": "PER", "ns": "LOC", "nt": "ORG"}

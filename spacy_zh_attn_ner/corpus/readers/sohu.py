@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from spacy_zh_attn_ner.corpus.json_rows import JsonObject, UnusableRow, parse_core, read_rows
 from spacy_zh_attn_ner.corpus.record import Core, Mention, Place, Record
 from spacy_zh_attn_ner.corpus.report import Report
-from spacy_zh_attn_ner.corpus.source import Source
 from spacy_zh_attn_ner.corpus.words import is_one_latin_word
+from spacy_zh_attn_ner.files.source import Source
 
 LABEL = "CORE"
 EMOTIONS = {"POS": "positive", "NEG": "negative", "NORM": "neutral"}

@@ -7,7 +7,7 @@ from spacy_zh_attn_ner.corpus.columns import Row, read_sentences
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
 from spacy_zh_attn_ner.corpus.schemes import to_records
-from spacy_zh_attn_ner.corpus.source import Source
+from spacy_zh_attn_ner.files.source import Source
 
 # The corpus has a pair of U+FFFD where an emoji once was.
 _TOKEN = re.compile(r"(\ufffd+|.)[0-9]{1,3}")

@@ -9,9 +9,9 @@ import numpy as np
 from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 
-from spacy_zh_attn_ner.attributes import get_value
-from spacy_zh_attn_ner.gold import Entity, Gold
-from spacy_zh_attn_ner.scoring.entities import scorable_entities
+from spacy_zh_attn_ner.doc.extensions import get_value
+from spacy_zh_attn_ner.doc.gold import Entity, Gold
+from spacy_zh_attn_ner.evaluation.entities import scorable_entities
 
 # What stands in the confusion table where there is no entity with just the same offsets.
 OTHER_EDGES, NOTHING = "(other edges)", "(nothing)"
@@ -37,7 +37,7 @@ class Case(NamedTuple):
     found: list[Marked]
 
     @classmethod
-    def of(cls, doc: Doc, gold: Gold) -> "Case":
+    def of(cls, doc: Doc, gold: Gold) -> Case:
         scorable = scorable_entities(doc, gold)
         found = [
             Marked(*entity, get_value("sentiment", ent), get_value("confidence", ent) or 1.0)

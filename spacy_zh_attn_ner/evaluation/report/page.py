@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator, Sequence
 from html import escape
 from typing import Any
 
-from spacy_zh_attn_ner.analysis import comparison
-from spacy_zh_attn_ner.analysis.comparison import NOTHING, OTHER_EDGES, Case
-from spacy_zh_attn_ner.analysis.markup import chart, table
-from spacy_zh_attn_ner.analysis.worst import draw, worst_sentences
-from spacy_zh_attn_ner.scoring import TITLES
+from spacy_zh_attn_ner.evaluation.report import comparison
+from spacy_zh_attn_ner.evaluation.report.comparison import NOTHING, OTHER_EDGES, Case
+from spacy_zh_attn_ner.evaluation.report.markup import chart, table
+from spacy_zh_attn_ner.evaluation.report.worst import draw, worst_sentences
+from spacy_zh_attn_ner.evaluation.scorer import TITLES
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1f2328; max-width: 60em; margin: 2em auto;

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from spacy import displacy
 
-from spacy_zh_attn_ner.analysis.comparison import Case, Marked
+from spacy_zh_attn_ner.evaluation.report.comparison import Case, Marked
 
 SHOWN = 25
 COLOURS = {"positive": "#b7e4c7", "negative": "#f8c1bd", "neutral": "#dde3ea", None: "#fde9b8"}

@@ -17,12 +17,12 @@ from thinc.util import torch2xp, xp2torch
 from torch import Tensor
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
-from spacy_zh_attn_ner.errors import SetupError, require_format
+from spacy_zh_attn_ner.doc.tokenizer import texts_of
+from spacy_zh_attn_ner.model.shim import MODEL_FORMAT, LazyShim, under
+from spacy_zh_attn_ner.model.transformer.listener import CharacterBatch
+from spacy_zh_attn_ner.model.transformer.wordpieces import Piecer, encoder_folding
 from spacy_zh_attn_ner.nn.contextual import ContextualEncoder
-from spacy_zh_attn_ner.shim import MODEL_FORMAT, LazyShim, under
-from spacy_zh_attn_ner.tokenizer import texts_of
-from spacy_zh_attn_ner.transformer.exchange import CharacterBatch
-from spacy_zh_attn_ner.transformer.pieces import Piecer, encoder_folding
+from spacy_zh_attn_ner.util.errors import SetupError, require_format
 
 # RoBERTa's positions start at 2.
 RESERVED_POSITIONS = 2
@@ -83,7 +83,7 @@ class UpstreamShim(LazyShim):
             tensors["folding"] = torch.tensor(self.piecer.folding_pairs)
         return safetensors.torch.save(tensors)
 
-    def from_bytes(self, data: bytes) -> "UpstreamShim":
+    def from_bytes(self, data: bytes) -> UpstreamShim:
         if tensors := safetensors.torch.load(data):
             require_format("The transformer", int(tensors["format_version"]), MODEL_FORMAT)
             config = AutoConfig.for_model(**json.loads(_to_text(tensors["config"])))

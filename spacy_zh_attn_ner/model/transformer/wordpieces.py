@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from spacy_zh_attn_ner import windows
-from spacy_zh_attn_ner.arrays import Ints, Mask
+from spacy_zh_attn_ner.features import windows
 from spacy_zh_attn_ner.features.folding import SPACE, as_table, folding_pairs, to_codes, to_text
-from spacy_zh_attn_ner.features.stream import LATIN_GAP, Stream
+from spacy_zh_attn_ner.features.packing import LATIN_GAP, Stream
+from spacy_zh_attn_ner.util.arrays import Ints, Mask
 
 _HAN = range(0x4E00, 0x9FA6)
 

@@ -1,0 +1,1 @@
+"""What is read from and kept on spaCy Docs: extensions, gold annotation, sentences, tokens."""

@@ -1,0 +1,1 @@
+"""Scores for entities, sentiment and core entities, and the HTML report."""
