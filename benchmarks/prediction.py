@@ -97,7 +97,7 @@ def time_costs(model: str, texts: list[str]) -> tuple[float, float]:
 
     whole, plain = load(), load()
     component = plain.get_pipe("zh_attn_ner")
-    component.codec.sentiments, component.model.shims[0].network.head = [], None
+    component.scheme.sentiments, component.model.shims[0].network.head = [], None
     return (
         ratio(partial(pipe, whole), partial(pipe, plain)),
         ratio(partial(_annotate, model, texts), lambda: pipe(load())),
@@ -155,12 +155,12 @@ class _Lac:
 def _annotate(model: str, texts: list[str], n_process: int = 1) -> list[Any]:
     from spacy_zh_attn_ner.annotate.inputs import Input
     from spacy_zh_attn_ner.annotate.job import Job
-    from spacy_zh_attn_ner.annotate.loading import Recipe
+    from spacy_zh_attn_ner.annotate.loading import PipelineOptions
 
     with TemporaryDirectory() as folder:
         source, target = Path(folder, "in.txt"), Path(folder, "out.jsonl")
         source.write_text("\n".join(texts), encoding="utf-8")
-        Job(Recipe(model), Input(source), target, n_process=n_process).run()
+        Job(PipelineOptions(model), Input(source), target, n_process=n_process).run()
     return []
 
 

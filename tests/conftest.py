@@ -4,6 +4,15 @@ from helpers import copy_project, spacy_cli
 from models import write_encoder
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
+        pytest.skip("it is slow: add --slow to run it")
+
+
 @pytest.fixture(scope="session")
 def project(tmp_path_factory):
     """A project folder, and what the README's first command printed in it."""

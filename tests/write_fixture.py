@@ -16,7 +16,7 @@ from models import MODELS, build, write_encoder
 
 from spacy_zh_attn_ner.core_entities.salience import PRIOR
 from spacy_zh_attn_ner.corpus import convert
-from spacy_zh_attn_ner.model.shim import MODEL_FORMAT
+from spacy_zh_attn_ner.util.versions import MODEL_FORMAT
 
 TEXT = "韩梅梅 去廣州。李雷住在北京，iPhone Pro很好"
 ROWS = [

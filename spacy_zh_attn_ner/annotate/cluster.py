@@ -18,11 +18,10 @@ from tqdm import tqdm
 from spacy_zh_attn_ner.annotate import inputs, parquet
 from spacy_zh_attn_ner.annotate.job import Job
 from spacy_zh_attn_ner.annotate.journal import to_line
-from spacy_zh_attn_ner.annotate.validation import Tally
-from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.files.output import drafting
-from spacy_zh_attn_ner.files.source import PIPE
-from spacy_zh_attn_ner.util.errors import SetupError
+from spacy_zh_attn_ner.annotate.validation import RowValidator
+from spacy_zh_attn_ner.files.output import atomic_write
+from spacy_zh_attn_ner.files.source import PIPE, Encodings
+from spacy_zh_attn_ner.util.errors import InputError, OutputError, SetupError
 
 CHUNK_ROWS = 500
 # Ray's own 128 MiB would give most inputs to a single actor.
@@ -36,17 +35,17 @@ def run_on_ray(job: Job, address: str, use_gpus: bool) -> str:
     job.check_paths()
     format = job.format or job.target.suffix.lower().removeprefix(".")
     if format not in ("jsonl", "parquet") or PIPE in (job.source.path, job.target):
-        raise CorpusError("With --ray, IN is a file or a folder, and OUT is .jsonl or .parquet.")
-    job.recipe.load()  # Fails here with its own message, and not in every actor.
+        raise OutputError("With --ray, IN is a file or a folder, and OUT is .jsonl or .parquet.")
+    job.options.load()  # Fails here with its own message, and not in every actor.
     # Workers have other working directories.
     source = job.source._replace(path=job.source.path.absolute())
-    job = replace(job, recipe=job.recipe.absolute(), source=source, format=format)
+    job = replace(job, options=job.options.absolute(), source=source, format=format)
     files = inputs.list_files(source.path, [*inputs.SUFFIXES, ".parquet"])
-    tally = Tally(source.path, source.fields)
+    validator = RowValidator(source.path, source.fields)
     _connect(address)
     try:
-        parts = _parts(job, files, use_gpus, tally)
-        with drafting(job.target) as draft:
+        parts = _parts(job, files, use_gpus, validator)
+        with atomic_write(job.target) as draft:
             if format == "parquet":
                 parquet.join_parts(parts, draft)
             else:
@@ -54,7 +53,7 @@ def run_on_ray(job: Job, address: str, use_gpus: bool) -> str:
                     file.writelines(parts)
     finally:
         ray.shutdown()
-    return tally.summary()
+    return validator.summary()
 
 
 def _connect(address: str) -> None:
@@ -71,7 +70,7 @@ def _connect(address: str) -> None:
     logging.getLogger("ray.data").setLevel(logging.ERROR)
 
 
-def _parts(job: Job, files: list[Path], use_gpus: bool, tally: Tally) -> Iterator[bytes]:
+def _parts(job: Job, files: list[Path], use_gpus: bool, validator: RowValidator) -> Iterator[bytes]:
     available = int(ray.cluster_resources().get("GPU" if use_gpus else "CPU", 0))
     if not available:
         raise SetupError(f"The Ray cluster has no {'GPU' if use_gpus else 'CPU'}.")
@@ -92,11 +91,11 @@ def _parts(job: Job, files: list[Path], use_gpus: bool, tally: Tally) -> Iterato
         for item in dataset.iter_rows():
             if isinstance(result := pickle.loads(item["chunk"]), Exception):
                 raise result
-            part, own_tally = result
-            tally.add(own_tally)
-            progress.update(own_tally.good)
+            part, own_validator = result
+            validator.add(own_validator)
+            progress.update(own_validator.good)
             yield part
-    tally.finish()
+    validator.finish()
 
 
 def _read(item: Item, job: Job) -> Iterator[Item]:
@@ -105,10 +104,10 @@ def _read(item: Item, job: Job) -> Iterator[Item]:
         if path.suffix.lower() == ".parquet":
             schema, rows = parquet.read_parquet(path)
         else:
-            rows = job.source.read_file(path, Report())
+            rows = job.source.read_file(path, Encodings())
         while chunk := list(islice(rows, CHUNK_ROWS)):
             yield {"chunk": pickle.dumps((schema, chunk))}
-    except (CorpusError, OSError) as error:  # For the driver to report, with no traceback.
+    except (InputError, OSError) as error:  # For the driver to report, with no traceback.
         yield {"chunk": pickle.dumps(error)}
 
 
@@ -117,18 +116,18 @@ class _Annotator:
         torch.set_num_threads(1)
         if use_gpu:
             spacy.require_gpu()
-        self.job, self.nlp = job, job.recipe.load()
+        self.job, self.nlp = job, job.options.load()
 
     def __call__(self, item: Item) -> Item:
         if isinstance(given := pickle.loads(item["chunk"]), Exception):
             return item
         (schema, chunk), fields = given, self.job.source.fields
-        tally = Tally(self.job.source.path, fields, is_part=True)
-        rows = list(tally.usable(chunk, self.nlp.max_length))
+        validator = RowValidator(self.job.source.path, fields, is_part=True)
+        rows = list(validator.usable(chunk, self.nlp.max_length))
         done = fields.annotate(self.nlp, rows)
         try:
             is_parquet = self.job.format == "parquet" and done
             part = parquet.to_part(done, schema) if is_parquet else b"".join(map(to_line, done))
-        except CorpusError as error:
+        except OutputError as error:
             return {"chunk": pickle.dumps(error)}
-        return {"chunk": pickle.dumps((part, tally))}
+        return {"chunk": pickle.dumps((part, validator))}

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from spacy_zh_attn_ner.corpus.json_rows import UnusableRow
 from spacy_zh_attn_ner.doc.extensions import SPAN_ATTRIBUTES, get_core, get_value
 from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
+from spacy_zh_attn_ner.util.errors import RowError
 
 Row = dict[str, Any]
 
@@ -25,7 +25,7 @@ class Fields(NamedTuple):
         text = _as_text(find(row, self.text))
         if text is None:
             names = ", ".join(map(repr, row))
-            raise UnusableRow(f"no text under {self.text!r} (--text-field may name one of {names})")
+            raise RowError(f"no text under {self.text!r} (--text-field may name one of {names})")
         title = _as_text(find(row, self.title)) if self.title else None
         return (re.sub(r"[\r\n]", " ", title) + "\n" if title else ""), text
 
@@ -34,7 +34,7 @@ class Fields(NamedTuple):
         return LONE_SURROGATE.sub("\ufffd", "".join(self.parts_of(row)))
 
     def annotate(self, nlp: Language, rows: Sequence[Row]) -> list[Row]:
-        return list(map(self._annotated, rows, nlp.pipe(map(self.text_of, rows))))
+        return list(map(self._annotated, rows, nlp.pipe(map(self.text_of, rows)), strict=True))
 
     def _annotated(self, row: Row, doc: Doc) -> Row:
         """The row, with offsets that index its own fields."""
@@ -78,6 +78,6 @@ def _as_text(value: Any) -> str | None:
 
 def _as_dict(ent: Span, text: str) -> Row:
     start, end = ent.start_char, ent.end_char
-    place = {"text": text[start:end], "label": ent.label_, "start": start, "end": end}
+    location = {"text": text[start:end], "label": ent.label_, "start": start, "end": end}
     values = {name: get_value(name, ent) for name in SPAN_ATTRIBUTES}
-    return place | values | ({"id": ent.ent_id_} if ent.ent_id else {})
+    return location | values | ({"id": ent.ent_id_} if ent.ent_id else {})

@@ -7,15 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spacy_zh_attn_ner.annotate.fields import Fields, Row
-from spacy_zh_attn_ner.annotate.validation import Tally
-from spacy_zh_attn_ner.corpus.json_rows import UnusableRow, parse_object, read_objects
-from spacy_zh_attn_ner.corpus.record import Place
-from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.files.source import PIPE, Line, Source
+from spacy_zh_attn_ner.annotate.validation import RowValidator
+from spacy_zh_attn_ner.files.json_rows import Rows, parse_object, read_objects
+from spacy_zh_attn_ner.files.source import PIPE, Encodings, Line, Source
 from spacy_zh_attn_ner.files.tables import read_table
-
-#: Each row with its place, or why the record there gives none.
-Rows = Iterator[tuple[Place, Row | UnusableRow]]
+from spacy_zh_attn_ner.util.errors import InputError, RowError
 
 FORMATS = ("text", "jsonl", "csv")
 SUFFIXES = {".txt": None, ".jsonl": "jsonl", ".json": "jsonl", ".csv": "csv", ".tsv": "csv"}
@@ -34,18 +30,20 @@ class Input(NamedTuple):
 
     def check(self) -> None:
         if self.path != PIPE and not self.path.exists():
-            raise CorpusError(f"There is no {self.path}.")
+            raise InputError(f"There is no {self.path}.")
         if self.format not in (None, *FORMATS):
-            raise CorpusError(f"--input-format must be one of {', '.join(FORMATS)}.")
+            raise InputError(f"--input-format must be one of {', '.join(FORMATS)}.")
 
-    def usable_rows(self, tally: Tally, report: Report, max_length: int) -> Iterator[Row]:
+    def usable_rows(
+        self, validator: RowValidator, encodings: Encodings, max_length: int
+    ) -> Iterator[Row]:
         for path in list_files(self.path):
-            yield from tally.usable(self.read_file(path, report), max_length)
-        tally.finish()
+            yield from validator.usable(self.read_file(path, encodings), max_length)
+        validator.finish()
 
-    def read_file(self, path: Path, report: Report) -> Rows:
+    def read_file(self, path: Path, encodings: Encodings) -> Rows:
         """A line of plain text from a folder says where it came from."""
-        lines = Source(path, self.encoding, errors="surrogateescape").lines(report)
+        lines = Source(path, self.encoding, errors="surrogateescape").lines(encodings)
         if (first := next((line for line in lines if line.text.strip()), None)) is None:
             return
         lines = chain([first], lines)
@@ -55,10 +53,10 @@ class Input(NamedTuple):
             case "jsonl":
                 rows = read_objects(lines)
             case _:
-                rows = _read_text(lines, self.fields.text, with_place=path != self.path)
-        for place, row in rows:
-            shown = row.shown if isinstance(row, UnusableRow) else repr(row)
-            yield place, UnusableRow(_DAMAGED) if _UNDECODED.search(shown) else row
+                rows = _read_text(lines, self.fields.text, with_location=path != self.path)
+        for location, row in rows:
+            shown = row.shown if isinstance(row, RowError) else repr(row)
+            yield location, RowError(_DAMAGED) if _UNDECODED.search(shown) else row
 
 
 def list_files(path: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
@@ -66,15 +64,17 @@ def list_files(path: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
         return [path]
     if files := [file for file in Source(path).files() if file.suffix.lower() in suffixes]:
         return files
-    raise CorpusError(f"{path} holds no file that ends in {', '.join(suffixes)}.")
+    raise InputError(f"{path} holds no file that ends in {', '.join(suffixes)}.")
 
 
 def _guess_format(first: Line) -> str:
-    return "text" if isinstance(parse_object(first.text), UnusableRow) else "jsonl"
+    return "text" if isinstance(parse_object(first.text), RowError) else "jsonl"
 
 
-def _read_text(lines: Iterator[Line], text_field: str, with_place: bool) -> Rows:
-    for place, text in lines:
+def _read_text(lines: Iterator[Line], text_field: str, with_location: bool) -> Rows:
+    for location, text in lines:
         if text.strip():
-            origin = {"file": place.path.as_posix(), "line": place.line} if with_place else {}
-            yield place, origin | {text_field: text}
+            origin = (
+                {"file": location.path.as_posix(), "line": location.line} if with_location else {}
+            )
+            yield location, origin | {text_field: text}

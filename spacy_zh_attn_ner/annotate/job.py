@@ -12,16 +12,16 @@ from spacy_zh_attn_ner.annotate import outputs, workers
 from spacy_zh_attn_ner.annotate.fields import Row
 from spacy_zh_attn_ner.annotate.inputs import Input
 from spacy_zh_attn_ner.annotate.journal import Done, Journal
-from spacy_zh_attn_ner.annotate.loading import Recipe
-from spacy_zh_attn_ner.annotate.validation import Tally
-from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.files.output import drafting, locked
-from spacy_zh_attn_ner.files.source import PIPE
+from spacy_zh_attn_ner.annotate.loading import PipelineOptions
+from spacy_zh_attn_ner.annotate.validation import RowValidator
+from spacy_zh_attn_ner.files.output import atomic_write, lock_output
+from spacy_zh_attn_ner.files.source import PIPE, Encodings
+from spacy_zh_attn_ner.util.errors import OutputError
 
 
 @dataclass
 class Job:
-    recipe: Recipe
+    options: PipelineOptions
     source: Input
     target: Path
     format: str | None = None
@@ -31,25 +31,27 @@ class Job:
     def run(self) -> str:
         """Returns a summary."""
         self.check_paths()
-        format, report, fields = self._check_formats(), Report(), self.source.fields
-        tally = Tally(self.source.path, fields, outputs.SOHU_ID if format == "sohu" else None)
-        nlp = self.recipe.load()
-        rows = self.source.usable_rows(tally, report, nlp.max_length)
+        format, encodings, fields = self._check_formats(), Encodings(), self.source.fields
+        validator = RowValidator(
+            self.source.path, fields, outputs.SOHU_ID if format == "sohu" else None
+        )
+        nlp = self.options.load()
+        rows = self.source.usable_rows(validator, encodings, nlp.max_length)
         if self.target == PIPE:
             sys.stdout.buffer.writelines(line for _, line in self._annotate(nlp, rows))
-            return "\n".join([*report.reading(), tally.summary()])
-        settings = self.recipe.fingerprint(nlp) + repr(fields).encode()
+            return "\n".join([*encodings.summary(), validator.summary()])
+        settings = self.options.fingerprint(nlp) + repr(fields).encode()
         journal = Journal(self.target.with_name(f".{self.target.name}.partial"), settings)
-        with locked(journal.path.with_suffix(".lock")):
+        with lock_output(journal.path.with_suffix(".lock")):
             try:
                 journal.extend(self._annotate(nlp, journal.skip_done(rows)))
             except BaseException:
                 journal.drop_if_empty()
                 raise
-            with drafting(self.target) as draft:
+            with atomic_write(self.target) as draft:
                 outputs.WRITERS[format](journal, fields, draft)
             journal.path.unlink()
-        return "\n".join([*report.reading(), tally.summary(journal.resumed)])
+        return "\n".join([*encodings.summary(), validator.summary(journal.resumed)])
 
     def check_paths(self) -> None:
         self.source.check()
@@ -57,21 +59,23 @@ class Job:
             return
         is_input = self.target.resolve().is_relative_to(self.source.path.resolve())
         if is_input or (self.target.exists() and not self.target.is_file()):
-            raise CorpusError(f"{self.target} is in the input or is not a file. Name another.")
+            raise OutputError(f"{self.target} is in the input or is not a file. Name another.")
 
     def _check_formats(self) -> str:
         if ".parquet" in (self.source.path.suffix.lower(), self.target.suffix.lower()):
-            raise CorpusError("Parquet is read and written by Ray: add --ray local.")
+            raise OutputError("Parquet is read and written by Ray: add --ray local.")
         suffix = ".jsonl" if self.target == PIPE else self.target.suffix.lower()
         format = self.format or outputs.SUFFIXES.get(suffix)
         permitted = ["jsonl"] if self.target == PIPE else outputs.WRITERS
         if format is None or format not in permitted:
-            raise CorpusError(f"For {self.target}, --format must be one of {', '.join(permitted)}.")
+            raise OutputError(f"For {self.target}, --format must be one of {', '.join(permitted)}.")
         return format
 
     def _annotate(self, nlp: Language, rows: Iterator[Row]) -> Done:
         if self.n_process and self.n_process > 1:
-            done = workers.annotate_in_pool(self.recipe, self.source.fields, rows, self.n_process)
+            done = workers.annotate_in_pool(
+                nlp, self.options, self.source.fields, rows, self.n_process
+            )
         else:
             done = workers.annotate_here(nlp, self.source.fields, rows)
         return iter(tqdm(done, unit=" texts", disable=None))

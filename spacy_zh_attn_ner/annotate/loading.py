@@ -6,19 +6,20 @@ from typing import NamedTuple
 import spacy
 from spacy.language import Language
 
-from spacy_zh_attn_ner.annotate.dictionary import add_dictionary, read_dictionary
-from spacy_zh_attn_ner.files.output import digest
+from spacy_zh_attn_ner.annotate.dictionary import add_dictionary
+from spacy_zh_attn_ner.files.checksums import digest
+from spacy_zh_attn_ner.files.names import read_names
 from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
 from spacy_zh_attn_ner.util.errors import SetupError
 
 
-class Recipe(NamedTuple):
+class PipelineOptions(NamedTuple):
     model: str
     threshold: float | None = None
     dictionary: Path | None = None
 
     def load(self) -> Language:
-        patterns = list(read_dictionary(self.dictionary)) if self.dictionary else []
+        patterns = list(read_names(self.dictionary)) if self.dictionary else []
         try:
             nlp = spacy.load(self.model)
         except (OSError, ValueError) as error:
@@ -31,9 +32,11 @@ class Recipe(NamedTuple):
             add_dictionary(nlp, patterns)
         return nlp
 
-    def absolute(self) -> Recipe:
+    def absolute(self) -> PipelineOptions:
         model = str(path.absolute()) if (path := Path(self.model)).exists() else self.model
-        return Recipe(model, self.threshold, self.dictionary and self.dictionary.absolute())
+        return PipelineOptions(
+            model, self.threshold, self.dictionary and self.dictionary.absolute()
+        )
 
     def fingerprint(self, nlp: Language) -> bytes:
         """Changes when the answers may."""

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spacy_zh_attn_ner.annotate.fields import ADDED, Row
-from spacy_zh_attn_ner.annotate.inputs import Rows
-from spacy_zh_attn_ner.corpus.record import Place
-from spacy_zh_attn_ner.corpus.report import CorpusError
+from spacy_zh_attn_ner.files.json_rows import Rows
+from spacy_zh_attn_ner.files.source import Location
+from spacy_zh_attn_ner.util.errors import InputError, OutputError
 
 _TEXT, _NUMBER, _OFFSETS = pa.string(), pa.float64(), pa.list_(pa.list_(pa.int64()))
 _SHARED = {"text": _TEXT, "label": _TEXT, "sentiment": _TEXT}
@@ -25,9 +25,9 @@ def read_parquet(path: Path) -> tuple[pa.Schema, Rows]:
     try:
         file = pq.ParquetFile(path)
     except pa.ArrowException as error:
-        raise CorpusError(f"{path} is damaged, or is not Parquet: {error}") from None
+        raise InputError(f"{path} is damaged, or is not Parquet: {error}") from None
     rows = (row for batch in file.iter_batches(1000) for row in batch.to_pylist())
-    return file.schema_arrow, ((Place(path, n), row) for n, row in enumerate(rows, start=1))
+    return file.schema_arrow, ((Location(path, n), row) for n, row in enumerate(rows, start=1))
 
 
 def to_part(rows: list[Row], schema: pa.Schema | None) -> bytes:
@@ -38,7 +38,7 @@ def to_part(rows: list[Row], schema: pa.Schema | None) -> bytes:
         try:
             columns[name] = pa.array([row.get(name) for row in rows], types.get(name))
         except (pa.ArrowException, UnicodeError, OverflowError) as error:
-            raise CorpusError(
+            raise OutputError(
                 f"The field {name!r} does not fit a Parquet column: {error}"
             ) from None
     pq.write_table(pa.table(columns), sink := pa.BufferOutputStream())
@@ -53,7 +53,7 @@ def join_parts(parts: Iterable[bytes], target: Path) -> None:
             schemas = [pa.schema([]), *map(pq.read_schema, paths)]
             schema = pa.unify_schemas(schemas, promote_options="permissive")
         except pa.ArrowException as error:
-            raise CorpusError(f"A field does not fit one Parquet column: {error}") from None
+            raise OutputError(f"A field does not fit one Parquet column: {error}") from None
         with pq.ParquetWriter(target, schema) as writer:
             for path in paths:
                 writer.write_table(pq.read_table(path, schema=schema))

@@ -8,16 +8,15 @@ from pathlib import Path
 from tqdm import tqdm
 
 from spacy_zh_attn_ner.annotate.fields import Fields, Row, find
-from spacy_zh_attn_ner.corpus.json_rows import UnusableRow
-from spacy_zh_attn_ner.corpus.record import Place
-from spacy_zh_attn_ner.corpus.report import CorpusError
+from spacy_zh_attn_ner.files.source import Location
+from spacy_zh_attn_ner.util.errors import InputError, RowError
 
 # If this many records are bad before one is good, or have no title, the fault is in the command.
 PATIENCE = 100
 
 
 @dataclass
-class Tally:
+class RowValidator:
     source: Path
     fields: Fields
     #: A field that every row must have, besides its text.
@@ -30,21 +29,21 @@ class Tally:
     complaints: list[str] = field(default_factory=list)
 
     def usable(
-        self, rows: Iterable[tuple[Place, Row | UnusableRow]], max_length: int
+        self, rows: Iterable[tuple[Location, Row | RowError]], max_length: int
     ) -> Iterator[Row]:
-        for place, row in rows:
+        for location, row in rows:
             try:
                 usable = self._require_usable(row, max_length)
-            except UnusableRow as error:
+            except RowError as error:
                 self.bad += 1
-                self.complaints.append(f"Skipped {place}: {error}")
+                self.complaints.append(f"Skipped {location}: {error}")
             else:
                 self.good += 1
                 self.titled += not self.fields.title or find(usable, self.fields.title) is not None
                 yield usable
             self._review()
 
-    def add(self, part: Tally) -> None:
+    def add(self, part: RowValidator) -> None:
         self.good, self.titled, self.bad = (
             self.good + part.good,
             self.titled + part.titled,
@@ -60,13 +59,13 @@ class Tally:
         earlier = f" ({resumed:,} by an earlier run)" if resumed else ""
         return f"Annotated: {self.good:,}{earlier}. Skipped: {self.bad:,}."
 
-    def _require_usable(self, row: Row | UnusableRow, max_length: int) -> Row:
-        if isinstance(row, UnusableRow):
+    def _require_usable(self, row: Row | RowError, max_length: int) -> Row:
+        if isinstance(row, RowError):
             raise row
         if sum(map(len, self.fields.parts_of(row))) > max_length:
-            raise UnusableRow(f"longer than {max_length:,} characters")
+            raise RowError(f"longer than {max_length:,} characters")
         if self.required and find(row, self.required) is None:
-            raise UnusableRow(f"this --format needs a {self.required!r}")
+            raise RowError(f"this --format needs a {self.required!r}")
         return row
 
     def _review(self) -> None:
@@ -79,6 +78,6 @@ class Tally:
 
     def _judge(self, are_bad: bool) -> None:
         if are_bad:
-            raise CorpusError(f"Most records of {self.source} are bad: see above.")
+            raise InputError(f"Most records of {self.source} are bad: see above.")
         if self.good and not self.titled:
-            raise CorpusError(f"No record has the --title-field {self.fields.title!r}.")
+            raise InputError(f"No record has the --title-field {self.fields.title!r}.")

@@ -17,8 +17,8 @@ from spacy.language import Language
 
 from spacy_zh_attn_ner.annotate.fields import Fields, Row
 from spacy_zh_attn_ner.annotate.journal import Done, to_line
-from spacy_zh_attn_ner.annotate.loading import Recipe
-from spacy_zh_attn_ner.util.batching import batched
+from spacy_zh_attn_ner.annotate.loading import PipelineOptions
+from spacy_zh_attn_ner.util.batching import batch_by_size
 
 # A chunk ends at whichever comes first.
 CHUNK_ROWS, CHUNK_CHARACTERS = 1000, 32_000
@@ -26,30 +26,48 @@ CHUNK_ROWS, CHUNK_CHARACTERS = 1000, 32_000
 
 def annotate_here(nlp: Language, fields: Fields, rows: Iterable[Row]) -> Done:
     for chunk in _chunks(fields, rows):
-        yield from zip(chunk, map(to_line, fields.annotate(nlp, chunk)), strict=True)
+        yield from zip(chunk, _to_lines(nlp, fields, chunk), strict=True)
 
 
-def annotate_in_pool(recipe: Recipe, fields: Fields, rows: Iterable[Row], size: int) -> Done:
-    """In order, and never more than two chunks a worker ahead."""
+def annotate_in_pool(
+    nlp: Language, options: PipelineOptions, fields: Fields, rows: Iterable[Row], size: int
+) -> Done:
+    """Annotates in order, in this process and `size - 1` workers.
+
+    A worker takes seconds to start, so this process begins alone, and a small job never waits.
+    """
     pending: deque[tuple[list[Row], Future[list[bytes]]]] = deque()
 
     def collect(leave: int) -> Done:
-        while len(pending) > leave:
+        while pending and (pending[0][1].done() or len(pending) > leave):
             chunk, lines = pending.popleft()
             yield from zip(chunk, lines.result(), strict=True)
 
+    pool = ProcessPoolExecutor(size - 1, initializer=_start_worker)
     try:
-        with ProcessPoolExecutor(size, initializer=_start_worker) as pool:
-            for chunk in _chunks(fields, rows):
-                pending.append((chunk, pool.submit(_work, recipe, fields, chunk)))
-                yield from collect(leave=2 * size)
-            yield from collect(leave=0)
+        loading = [pool.submit(_work, options, fields, []) for _ in range(size - 1)]
+        for chunk in _chunks(fields, rows):
+            n_ready = sum(future.done() for future in loading)
+            if sum(not future.done() for _, future in pending) < 2 * n_ready:
+                future = pool.submit(_work, options, fields, chunk)
+            else:
+                future = Future()
+                future.set_result(_to_lines(nlp, fields, chunk))
+            pending.append((chunk, future))
+            yield from collect(leave=4 * size)
+        yield from collect(leave=0)
     except BrokenExecutor:
         raise OSError("A worker died, perhaps for lack of memory. Run again to resume.") from None
+    finally:
+        pool.terminate_workers()
+
+
+def _to_lines(nlp: Language, fields: Fields, chunk: list[Row]) -> list[bytes]:
+    return list(map(to_line, fields.annotate(nlp, chunk)))
 
 
 def _chunks(fields: Fields, rows: Iterable[Row]) -> Iterator[list[Row]]:
-    return batched(
+    return batch_by_size(
         rows, lambda row: sum(map(len, fields.parts_of(row))), CHUNK_ROWS, CHUNK_CHARACTERS
     )
 
@@ -64,8 +82,8 @@ def _start_worker() -> None:
     Thread(target=exit_after, args=[multiprocessing.parent_process()], daemon=True).start()
 
 
-_load_once = cache(Recipe.load)
+_load_once = cache(PipelineOptions.load)
 
 
-def _work(recipe: Recipe, fields: Fields, chunk: list[Row]) -> list[bytes]:
-    return list(map(to_line, fields.annotate(_load_once(recipe), chunk)))
+def _work(options: PipelineOptions, fields: Fields, chunk: list[Row]) -> list[bytes]:
+    return _to_lines(_load_once(options), fields, chunk)

@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
+import torch
 import typer
 from typer import Argument, Option
 
 from spacy_zh_attn_ner.annotate import inputs, outputs
 from spacy_zh_attn_ner.annotate.fields import Fields
 from spacy_zh_attn_ner.annotate.job import Job
-from spacy_zh_attn_ner.annotate.loading import Recipe
+from spacy_zh_attn_ner.annotate.loading import PipelineOptions
 from spacy_zh_attn_ner.cli.device import use_device
-from spacy_zh_attn_ner.cli.errors import fail, reporting
-from spacy_zh_attn_ner.corpus import CorpusError
-from spacy_zh_attn_ner.util.errors import SetupError, require_extra
+from spacy_zh_attn_ner.cli.errors import fail, report_errors
+from spacy_zh_attn_ner.util.errors import require_extra
 
 
 def annotate(
@@ -33,14 +33,16 @@ def annotate(
 ) -> None:
     """Find entities in text, JSONL or CSV files. Run it again to resume after a kill."""
     texts = inputs.Input(source, Fields(text_field, title_field), input_format, encoding)
-    job = Job(Recipe(model, threshold, dictionary), texts, target, format, n_process)
-    with reporting(CorpusError, SetupError, OSError):
+    job = Job(PipelineOptions(model, threshold, dictionary), texts, target, format, n_process)
+    with report_errors():
         typer.echo(_run_on_ray(job, ray, gpu_id) if ray else _run_here(job, gpu_id), err=True)
 
 
 def _run_here(job: Job, gpu_id: int) -> str:
-    if gpu_id >= 0 and (job.n_process or 1) > 1:
-        fail("Processes cannot share a GPU. Leave out --n-process.")
+    if (job.n_process or 1) > 1:
+        if gpu_id >= 0:
+            fail("Processes cannot share a GPU. Leave out --n-process.")
+        torch.set_num_threads(1)  # This process works too, and has one core like the others.
     use_device(gpu_id)
     return job.run()
 

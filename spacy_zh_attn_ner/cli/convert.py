@@ -6,18 +6,19 @@ from typing import Annotated
 import typer
 
 from spacy_zh_attn_ner import corpus
-from spacy_zh_attn_ner.cli.errors import reporting
+from spacy_zh_attn_ner.cli.errors import report_errors
+from spacy_zh_attn_ner.corpus.readers import READERS
 
 
 def convert(
     source: Annotated[Path, typer.Argument(metavar="IN", help="The file, or a brat folder.")],
     target: Annotated[Path, typer.Argument(metavar="OUT", help="The .spacy file to write.")],
-    format: Annotated[str, typer.Option(help=f"One of {', '.join(corpus.READERS)}.")],
+    format: Annotated[str, typer.Option(help=f"One of {', '.join(READERS)}.")],
     encoding: Annotated[str | None, typer.Option(help="Detected unless given.")] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail if anything would be repaired or dropped.")
     ] = False,
 ) -> None:
     """Convert annotated text to a .spacy corpus, and say what was repaired or dropped."""
-    with reporting(corpus.CorpusError):
+    with report_errors():
         typer.echo(corpus.convert(source, target, format, encoding=encoding, strict=strict))

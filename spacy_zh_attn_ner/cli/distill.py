@@ -8,12 +8,10 @@ from typer import Argument, Option
 from spacy_zh_attn_ner.annotate.fields import Fields
 from spacy_zh_attn_ner.annotate.inputs import Input
 from spacy_zh_attn_ner.cli.device import use_device
-from spacy_zh_attn_ner.cli.errors import reporting
+from spacy_zh_attn_ner.cli.errors import report_errors
 from spacy_zh_attn_ner.cli.new import TEMPLATE
 from spacy_zh_attn_ner.cli.training import Overrides, settings_of
-from spacy_zh_attn_ner.corpus import CorpusError
 from spacy_zh_attn_ner.distill.run import Distillation
-from spacy_zh_attn_ner.util.errors import SetupError
 
 _TEACHER = "A config, which is trained first, or a trained model. [default: the bert config]"
 
@@ -37,5 +35,5 @@ def distill(
     student = config or TEMPLATE / "configs/default.cfg"
     settings = settings_of(corpus, vectors, seed, overrides)
     texts = Input(raw, Fields(text_field), encoding=encoding)
-    with reporting(CorpusError, SetupError, OSError):
+    with report_errors():
         Distillation(corpus, texts, output, teacher, student, settings, gpu_id).run()

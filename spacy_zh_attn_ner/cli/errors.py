@@ -6,6 +6,8 @@ from typing import NoReturn
 
 import typer
 
+from spacy_zh_attn_ner.util.errors import UserError
+
 
 def fail(message: object) -> NoReturn:
     typer.echo(f"Error: {message}", err=True)
@@ -13,8 +15,9 @@ def fail(message: object) -> NoReturn:
 
 
 @contextmanager
-def reporting(*expected: type[Exception]) -> Iterator[None]:
-    """These errors are the user's to mend, so they get their message and no traceback."""
+def report_errors(*others: type[Exception]) -> Iterator[None]:
+    """Ends the command with the message, and no traceback, of an error that a user can mend."""
+    expected: tuple[type[Exception], ...] = UserError, OSError, *others
     try:
         yield
     except expected as error:

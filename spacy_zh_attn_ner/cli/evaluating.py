@@ -4,17 +4,18 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.training import Corpus, Example
+from spacy.training import Example
 
-from spacy_zh_attn_ner.cli.errors import fail, reporting
+from spacy_zh_attn_ner.cli.errors import fail, report_errors
 from spacy_zh_attn_ner.evaluation.scorer import TITLES
+from spacy_zh_attn_ner.training.corpus import make_corpus
 
 
 def read_examples(nlp: Language, data: Path) -> list[Example]:
     if not (data.is_dir() or (data.is_file() and data.suffix == ".spacy")):
         fail(f"{data} is not a .spacy file. Make one with the convert command.")
-    with reporting(ValueError):
-        return list(Corpus(data)(nlp))
+    with report_errors(ValueError):
+        return list(make_corpus(data)(nlp))
 
 
 def require_scores(scores: dict[str, Any], data: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from spacy_zh_attn_ner.cli.errors import fail, reporting
+from spacy_zh_attn_ner.cli.errors import fail, report_errors
 
 # setup.py builds these into the package. An editable install has them in the checkout.
 _PACKAGE = Path(__file__).parent.parent
@@ -16,7 +16,7 @@ TEMPLATE = built if (built := _PACKAGE / "template").is_dir() else _PACKAGE.pare
 
 def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="New, or empty.")]) -> None:
     """Start a project: project.yml, the configs and the sample corpus."""
-    with reporting(OSError):
+    with report_errors():
         if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
             fail(f"{folder} is not empty. Name a new folder.")
         for name in ("configs", "assets/sample"):

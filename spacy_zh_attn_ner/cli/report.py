@@ -7,15 +7,14 @@ import typer
 from spacy.training import Example
 from typer import Argument, Option
 
-from spacy_zh_attn_ner.annotate.loading import Recipe, recognizers_of
+from spacy_zh_attn_ner.annotate.loading import PipelineOptions, recognizers_of
 from spacy_zh_attn_ner.cli.device import use_device
-from spacy_zh_attn_ner.cli.errors import fail, reporting
+from spacy_zh_attn_ner.cli.errors import fail, report_errors
 from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores
 from spacy_zh_attn_ner.doc.gold import read_gold
 from spacy_zh_attn_ner.evaluation.report.comparison import Case
 from spacy_zh_attn_ner.evaluation.report.page import render
-from spacy_zh_attn_ner.files.output import drafting
-from spacy_zh_attn_ner.util.errors import SetupError
+from spacy_zh_attn_ner.files.output import atomic_write
 
 
 def report(
@@ -29,8 +28,8 @@ def report(
     if target.suffix.lower() not in (".html", ".htm"):
         fail(f"{target} must end in .html.")
     use_device(gpu_id)
-    with reporting(SetupError):
-        nlp = Recipe(model).load()
+    with report_errors():
+        nlp = PipelineOptions(model).load()
     given = read_examples(nlp, data)
     docs = nlp.pipe(example.predicted for example in given)
     examples = [Example(doc, example.reference) for doc, example in zip(docs, given, strict=True)]
@@ -40,6 +39,6 @@ def report(
     seen, beside = None, data.parent / "train.spacy"
     if train := train or (beside if beside.exists() else None):
         seen = {e.text.casefold() for eg in read_examples(nlp, train) for e in eg.reference.ents}
-    with reporting(OSError), drafting(target) as draft:
+    with report_errors(), atomic_write(target) as draft:
         draft.write_text(render(f"{model} on {data}", scores, cases, seen), encoding="utf-8")
     typer.echo(f"Wrote {target}")

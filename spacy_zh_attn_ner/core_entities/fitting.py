@@ -8,14 +8,17 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from spacy_zh_attn_ner.core_entities.ranking import Ranker, fold_name
-from spacy_zh_attn_ner.core_entities.salience import PRIOR, Signs
+from spacy_zh_attn_ner.core_entities.ranking import Ranker
+from spacy_zh_attn_ner.core_entities.salience import PRIOR, Salience
 from spacy_zh_attn_ner.doc.gold import Gold
-from spacy_zh_attn_ner.doc.mentions import Mention
-from spacy_zh_attn_ner.features.packing import Stream
+from spacy_zh_attn_ner.model import tags
+from spacy_zh_attn_ner.model.candidates import candidate_mentions
+from spacy_zh_attn_ner.model.labels import LabelScheme
+from spacy_zh_attn_ner.model.scores import Scores
+from spacy_zh_attn_ner.nn.crf import ChainCRF
 from spacy_zh_attn_ner.util.arrays import Floats
 
-# One article in this many is set aside, but none of the first few, and none past the last.
+# One article in this many is held out, but none of the first few, and none past the last.
 PERIOD = 8
 FIRST, LAST = 2 * PERIOD, 1000 * PERIOD
 # How strongly the weights are pulled toward the prior.
@@ -23,15 +26,43 @@ PENALTY = 2.0
 NEWTON_STEPS = 8
 
 
-class Fitter:
+class RankerTrainer:
+    """Holds some articles out of the tagger's training, and fits the ranker on them."""
+
     def __init__(self, ranker: Ranker) -> None:
         self.ranker = ranker
-        self._prior: Signs | None = None
+        self._prior: Salience | None = None
+        #: The number of each article, by the hash of its text, in order of appearance.
         self._numbers: dict[int, int] = {}
-        #: The latest (signs, is core) of each article that is set aside.
+        #: The latest (*features, is core) rows of each held-out article.
         self._tables: dict[int, Floats] = {}
 
-    def sets_aside(self, gold: Gold) -> bool:
+    def hold_out(self, golds: Sequence[Gold]) -> tuple[list[Gold], dict[int, Gold]]:
+        """The batch as the tagger may learn it, and the held-out articles by their index."""
+        held_out = {i: gold for i, gold in enumerate(golds) if self._is_held_out(gold)}
+        taught = [g.without_entities() if i in held_out else g for i, g in enumerate(golds)]
+        return taught, held_out
+
+    def update(self, held_out: Mapping[int, Gold], scores: Scores, scheme: LabelScheme) -> None:
+        """Fits the ranker again, with the tagger's latest candidates in these articles."""
+        if not held_out:
+            return
+        packed = scores.batch.packed
+        allowed = tags.allow(scheme.n_tags, packed.line_breaks)
+        crf = ChainCRF(scores.emissions, scores.transitions, allowed)
+        mentions = candidate_mentions(crf, packed, scheme)
+        for index, gold in held_out.items():
+            wanted = {packed.folding.name(name) for name, _ in gold.core or ()}
+            clusters = self.ranker.featurize(packed.folded(index), mentions[index], packed.folding)
+            rows = [(*features, not wanted.isdisjoint(each.names)) for each, features in clusters]
+            self._tables[hash(gold.text)] = np.array(rows, float).reshape(-1, len(PRIOR) + 1)
+        table = np.concatenate(list(self._tables.values()))
+        # A model that goes on training starts from what it had learned.
+        self._prior = self._prior or self.ranker.weights or PRIOR
+        weights = _fit_logistic(table[:, :-1], table[:, -1], self._prior)
+        self.ranker.weights = Salience(*weights.tolist())
+
+    def _is_held_out(self, gold: Gold) -> bool:
         if gold.core is None:
             return False
         number = self._numbers.get(key := hash(gold.text), len(self._numbers))
@@ -39,29 +70,15 @@ class Fitter:
             self._numbers[key] = number
         return FIRST <= number < LAST and number % PERIOD == 0
 
-    def learn(
-        self, golds: Mapping[int, Gold], stream: Stream, mentions: Sequence[Sequence[Mention]]
-    ) -> None:
-        """golds: those that are set aside, by their index in the stream"""
-        for index, gold in golds.items():
-            wanted = {fold_name(name, stream.folding) for name, _ in gold.core or ()}
-            weighed = self.ranker.weigh(stream.folded(index), mentions[index], stream.folding)
-            rows = [(*signs, not wanted.isdisjoint(each.names)) for each, signs in weighed]
-            self._tables[hash(gold.text)] = np.array(rows, float).reshape(-1, len(PRIOR) + 1)
-        table = np.concatenate(list(self._tables.values()))
-        # A model that goes on training starts from what it had learned.
-        self._prior = self._prior or self.ranker.weights or PRIOR
-        self.ranker.weights = Signs(
-            *_fit_logistic(table[:, :-1], table[:, -1], self._prior).tolist()
-        )
 
-
-def _fit_logistic(signs: Floats, is_core: Floats, prior: Signs) -> Floats:
+def _fit_logistic(features: Floats, is_core: Floats, prior: Salience) -> Floats:
     """Newton's method, from zero: from further out its first steps may overshoot."""
     weights = np.zeros(len(PRIOR))
     for _ in range(NEWTON_STEPS):
-        chances = (1 + np.tanh(signs @ weights / 2)) / 2
-        gradient = signs.T @ (chances - is_core) + PENALTY * (weights - prior)
-        curvature = (signs.T * (chances * (1 - chances))) @ signs + PENALTY * np.eye(len(PRIOR))
-        weights -= np.linalg.solve(curvature, gradient)
+        probabilities = (1 + np.tanh(features @ weights / 2)) / 2
+        gradient = features.T @ (probabilities - is_core) + PENALTY * (weights - prior)
+        hessian = (
+            features.T * (probabilities * (1 - probabilities))
+        ) @ features + PENALTY * np.eye(len(PRIOR))
+        weights -= np.linalg.solve(hessian, gradient)
     return weights

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from spacy_zh_attn_ner.doc.mentions import Mention
+from spacy_zh_attn_ner.features.folding import without_blanks
 
 # A company may go by several such endings. Two places with one stem are two places.
 _COMPANY = r"(?:技术|科技|控股|集团|股份)*(?:(?:有限|有限责任)?公司|集团|股份|控股)"
@@ -14,7 +15,7 @@ _INTRODUCES = re.compile(r'\((?:以下简称|下称|简称)[为:]?[“"「]?')
 
 
 @dataclass
-class Group:
+class Cluster:
     #: The folded spellings, without spaces.
     names: list[str] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
@@ -22,20 +23,16 @@ class Group:
     shown_as: str | None = None
 
     @property
-    def mass(self) -> float:
+    def expected_count(self) -> float:
         """How many true mentions it is expected to have."""
         return sum(mention.confidence for mention in self.mentions)
 
 
-def as_name(folded: str) -> str:
-    return folded.replace(" ", "").replace("\0", "") or folded
-
-
-def group(folded: str, mentions: Iterable[Mention], aliases: Mapping[str, str]) -> list[Group]:
+def group(folded: str, mentions: Iterable[Mention], aliases: Mapping[str, str]) -> list[Cluster]:
     """folded: the text. aliases: the name to show for each folded spelling"""
     by_name: dict[str, list[Mention]] = defaultdict(list)
     for mention in mentions:
-        by_name[as_name(folded[mention.start : mention.end])].append(mention)
+        by_name[without_blanks(folded[mention.start : mention.end])].append(mention)
     short_forms = _short_forms(by_name, aliases)
     for long, short in _introduced(folded, by_name):
         if long not in aliases:
@@ -45,7 +42,7 @@ def group(folded: str, mentions: Iterable[Mention], aliases: Mapping[str, str]) 
     known_as = {name: aliases.get(short := short_forms.get(name, name), short) for name in by_name}
     for name, own in by_name.items():
         ids[known_as[name]].update(mention.id for mention in own if mention.id)
-    groups: dict[tuple[str, str], Group] = defaultdict(Group)
+    groups: dict[tuple[str, str], Cluster] = defaultdict(Cluster)
     for name, own in by_name.items():
         rivals = ids[known_as[name]]
         for mention in own:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
-from math import exp
-from operator import mul
+from math import exp, sumprod
 
-from spacy_zh_attn_ner.core_entities.grouping import Group, as_name, group
-from spacy_zh_attn_ner.core_entities.salience import PRIOR, Signs, read_signs
+from spacy_zh_attn_ner.core_entities.grouping import Cluster, group
+from spacy_zh_attn_ner.core_entities.salience import PRIOR, Salience, salience_features
 from spacy_zh_attn_ner.doc.mentions import Mention
-from spacy_zh_attn_ner.features.folding import Codes, to_codes, to_text
+from spacy_zh_attn_ner.features.folding import Folding
 
-Ranked = list[tuple[Group, float]]
+Ranked = list[tuple[Cluster, float]]
 
 
 class Ranker:
@@ -20,38 +19,34 @@ class Ranker:
         self.limit = limit
         self.aliases = aliases
         #: None until it is fitted.
-        self.weights: Signs | None = None
+        self.weights: Salience | None = None
         self._folded_aliases: dict[str, str] | None = None
 
-    def weigh(
-        self, folded: str, mentions: Iterable[Mention], folding: Codes
-    ) -> list[tuple[Group, Signs]]:
-        return read_signs(folded, group(folded, mentions, self._aliases(folding)))
+    def featurize(
+        self, folded: str, mentions: Iterable[Mention], folding: Folding
+    ) -> list[tuple[Cluster, Salience]]:
+        return salience_features(folded, group(folded, mentions, self._aliases(folding)))
 
-    def rank(self, folded: str, mentions: Sequence[Mention], folding: Codes) -> Ranked:
+    def rank(self, folded: str, mentions: Sequence[Mention], folding: Folding) -> Ranked:
         """The best groups, each with the probability that it is core."""
         if not mentions or not self.limit:
             return []
         weights = self.weights or PRIOR
         scored = [
-            (each, 1 / (1 + exp(min(50, -sum(map(mul, weights, signs))))))
-            for each, signs in self.weigh(folded, mentions, folding)
+            (each, 1 / (1 + exp(min(50, -sumprod(weights, features)))))
+            for each, features in self.featurize(folded, mentions, folding)
         ]
         scored.sort(key=lambda pair: -pair[1])
         if self.weights is None:
             return scored[: self.limit]
         return _cut(_without_overlaps(scored, self.limit), sum(score for _, score in scored))
 
-    def _aliases(self, folding: Codes) -> Mapping[str, str]:
+    def _aliases(self, folding: Folding) -> Mapping[str, str]:
         if self._folded_aliases is None:
             self._folded_aliases = {
-                fold_name(name, folding): names[0] for names in self.aliases for name in names
+                folding.name(name): names[0] for names in self.aliases for name in names
             }
         return self._folded_aliases
-
-
-def fold_name(name: str, folding: Codes) -> str:
-    return as_name(to_text(folding[to_codes(name)]))
 
 
 def _without_overlaps(scored: Ranked, limit: int) -> Ranked:
@@ -60,8 +55,8 @@ def _without_overlaps(scored: Ranked, limit: int) -> Ranked:
     taken: set[int] = set()
     for each, score in scored:
         free = [m for m in each.mentions if taken.isdisjoint(range(m.start, m.end))]
-        if 2 * sum(mention.confidence for mention in free) > each.mass:
-            kept.append((Group(each.names, free, each.shown_as), score))
+        if 2 * sum(mention.confidence for mention in free) > each.expected_count:
+            kept.append((Cluster(each.names, free, each.shown_as), score))
             taken.update(offset for m in free for offset in range(m.start, m.end))
         if len(kept) == limit:
             break

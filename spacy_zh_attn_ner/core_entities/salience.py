@@ -3,13 +3,14 @@
 from math import log
 from typing import NamedTuple
 
-from spacy_zh_attn_ner.core_entities.grouping import Group, as_name
+from spacy_zh_attn_ner.core_entities.grouping import Cluster
+from spacy_zh_attn_ner.features.folding import without_blanks
 
 # Only the likeliest groups are weighed, so the cost stays linear in the text's length.
 MAX_CANDIDATES = 30
 
 
-class Signs(NamedTuple):
+class Salience(NamedTuple):
     """As values for one entity, or as the weight of each."""
 
     bias: float
@@ -30,7 +31,7 @@ class Signs(NamedTuple):
 
 #: What a model uses until it has met articles with core entities, and where fitting starts.
 #: They lie between common sense and a fit of the `news` model's entities to Sohu's articles.
-PRIOR = Signs(
+PRIOR = Salience(
     bias=-1.5,
     log_mentions=0.6,
     log_share=0.5,
@@ -48,24 +49,24 @@ PRIOR = Signs(
 )
 
 
-def read_signs(folded: str, groups: list[Group]) -> list[tuple[Group, Signs]]:
+def salience_features(folded: str, groups: list[Cluster]) -> list[tuple[Cluster, Salience]]:
     """The first line is the title, if there are more."""
-    masses = sorted(((each.mass, each) for each in groups), key=lambda pair: -pair[0])
-    total = sum(mass for mass, _ in masses)
-    candidates = masses[:MAX_CANDIDATES]
-    text = as_name(folded)
+    by_count = sorted(((each.expected_count, each) for each in groups), key=lambda pair: -pair[0])
+    total = sum(expected_count for expected_count, _ in by_count)
+    candidates = by_count[:MAX_CANDIDATES]
+    text = without_blanks(folded)
     title_end = _title_end(folded)
-    title = as_name(folded[:title_end])
+    title = without_blanks(folded[:title_end])
     counts = {name: max(1, text.count(name)) for _, each in candidates for name in each.names}
 
-    def signs(mass: float, group: Group) -> Signs:
+    def features(expected_count: float, group: Cluster) -> Salience:
         mentions, name = group.mentions, max(group.names, key=counts.__getitem__)
         top = max(mention.confidence for mention in mentions)
         rivals = (n for other, n in counts.items() if name in other and other not in group.names)
-        return Signs(
+        return Salience(
             bias=1.0,
-            log_mentions=log(mass),
-            log_share=log(mass / total),
+            log_mentions=log(expected_count),
+            log_share=log(expected_count / total),
             log_top_confidence=log(top),
             top_confidence=top,
             log_occurrences=log(counts[name]),
@@ -79,7 +80,11 @@ def read_signs(folded: str, groups: list[Group]) -> list[tuple[Group, Signs]]:
             within_rival=min(1.0, max(rivals, default=0) / counts[name]),
         )
 
-    return [(group, signs(mass, group)) for mass, group in candidates if mass]
+    return [
+        (group, features(expected_count, group))
+        for expected_count, group in candidates
+        if expected_count
+    ]
 
 
 def _title_end(folded: str) -> int:

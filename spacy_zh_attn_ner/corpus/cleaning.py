@@ -7,10 +7,11 @@ from itertools import groupby
 
 from spacy_zh_attn_ner.corpus.drift import realign
 from spacy_zh_attn_ner.corpus.offsets import COUNTINGS, SEARCH_RADIUS, Fits, fit_mentions
-from spacy_zh_attn_ner.corpus.record import Mention, Record
-from spacy_zh_attn_ner.corpus.report import Report, describe, excerpt
+from spacy_zh_attn_ner.corpus.record import Annotation, Record
+from spacy_zh_attn_ner.corpus.report import Report, describe
 from spacy_zh_attn_ner.corpus.spool import Spool
 from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
+from spacy_zh_attn_ner.util.errors import excerpt
 
 
 def clean(records: Iterable[Record], report: Report) -> Spool:
@@ -39,13 +40,13 @@ def _clean(record: Record, countings: set[str], report: Report) -> Record:
 def _without_surrogates(record: Record, report: Report) -> Record:
     text, count = LONE_SURROGATE.subn("\ufffd", record.text)
     if count:
-        report.repaired.add("lone surrogate, now U+FFFD", record.place, excerpt(record.text))
+        report.repaired.add("lone surrogate, now U+FFFD", record.location, excerpt(record.text))
     return replace(record, text=text)
 
 
 def _locate(
-    mention: Mention, text: str, fits: Fits, countings: set[str], report: Report
-) -> Mention:
+    mention: Annotation, text: str, fits: Fits, countings: set[str], report: Report
+) -> Annotation:
     if not fits:
         return _drop_misplaced(mention, text, report)
     likely = [counting for counting in fits if counting in countings] or list(fits)
@@ -56,15 +57,15 @@ def _locate(
     rival = next((counting for counting in likely if fits[counting] != (start, end)), None)
     if located != mention:
         detail = f"{describe(located, text)}, given as ({mention.start}, {mention.end})"
-        report.repaired.add(f"offsets in {likely[0]}", mention.place, detail)
+        report.repaired.add(f"offsets in {likely[0]}", mention.location, detail)
     if rival and mention.quote is None:
         cause = f'offsets may be in {rival} (a "text" in each span would tell)'
         detail = f"{describe(located, text)} would be {excerpt(text[slice(*fits[rival])])}"
-        report.doubtful.add(cause, mention.place, detail)
+        report.doubtful.add(cause, mention.location, detail)
     return located
 
 
-def _drop_misplaced(mention: Mention, text: str, report: Report) -> Mention:
+def _drop_misplaced(mention: Annotation, text: str, report: Report) -> Annotation:
     """The stretch where the mention must be: the whole text, if nothing narrows it down."""
     start, end = max(mention.start, 0), min(mention.end, len(text))
     if mention.quote is None:
@@ -78,51 +79,51 @@ def _drop_misplaced(mention: Mention, text: str, report: Report) -> Mention:
         nearest = min(nearby, key=lambda match: abs(match.start() - start), default=None)
         start, end = (min(start, nearest.start()), max(end, nearest.end())) if nearest else (0, 0)
     if mention.label:
-        report.dropped.add(cause, mention.place, detail)
-    return Mention(mention.place, *((start, end) if start < end else (0, len(text))))
+        report.dropped.add(cause, mention.location, detail)
+    return Annotation(mention.location, *((start, end) if start < end else (0, len(text))))
 
 
-def _trim(mention: Mention, text: str, report: Report) -> Mention:
+def _trim(mention: Annotation, text: str, report: Report) -> Annotation:
     found = text[mention.start : mention.end]
     if mention.label is None or found == found.strip():
         return mention
     if found.isspace():
-        report.dropped.add("span of whitespace only", mention.place, describe(mention, text))
+        report.dropped.add("span of whitespace only", mention.location, describe(mention, text))
         return _unlabelled(mention)
-    report.repaired.add("whitespace trimmed from a span", mention.place, describe(mention, text))
+    report.repaired.add("whitespace trimmed from a span", mention.location, describe(mention, text))
     start = mention.end - len(found.lstrip())
     return replace(mention, start=start, end=start + len(found.strip()))
 
 
-def _merge_repeats(mentions: list[Mention], text: str, report: Report) -> Iterator[Mention]:
+def _merge_repeats(mentions: list[Annotation], text: str, report: Report) -> Iterator[Annotation]:
     for _, same in groupby(sorted(mentions, key=_precedence), key=_precedence):
         first, *repeats = same
         sentiments = {mention.sentiment for mention in (first, *repeats) if mention.sentiment}
         if len(sentiments) > 1:
-            report.dropped.add("sentiments that disagree", first.place, describe(first, text))
+            report.dropped.add("sentiments that disagree", first.location, describe(first, text))
         elif repeats and first.label:
-            report.repaired.add("repeated span merged", first.place, describe(first, text))
+            report.repaired.add("repeated span merged", first.location, describe(first, text))
         yield replace(first, sentiment=sentiments.pop() if len(sentiments) == 1 else None)
 
 
-def _keep_longest(mentions: list[Mention], text: str, report: Report) -> Iterator[Mention]:
+def _keep_longest(mentions: list[Annotation], text: str, report: Report) -> Iterator[Annotation]:
     """Takes mentions in order of precedence."""
     # An entity that comes earlier is no shorter, so any overlap covers one end of the later.
-    owners: dict[int, Mention] = {}
+    owners: dict[int, Annotation] = {}
     for mention in mentions:
         if mention.label and (winner := owners.get(mention.start) or owners.get(mention.end - 1)):
             detail = f"{describe(mention, text)} gave way to {describe(winner, text)}"
-            report.dropped.add("overlapping span", mention.place, detail)
+            report.dropped.add("overlapping span", mention.location, detail)
             mention = _unlabelled(mention)
         if mention.label:
             owners.update(dict.fromkeys(range(mention.start, mention.end), mention))
         yield mention
 
 
-def _precedence(mention: Mention) -> tuple[int, int, str]:
+def _precedence(mention: Annotation) -> tuple[int, int, str]:
     """Longest first, and never by the order of the file."""
     return mention.start - mention.end, mention.start, mention.label or ""
 
 
-def _unlabelled(mention: Mention) -> Mention:
-    return Mention(mention.place, mention.start, mention.end)
+def _unlabelled(mention: Annotation) -> Annotation:
+    return Annotation(mention.location, mention.start, mention.end)

@@ -7,9 +7,9 @@ from itertools import groupby, islice
 from statistics import mode
 from typing import NamedTuple
 
-from spacy_zh_attn_ner.corpus.record import Place
-from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
-from spacy_zh_attn_ner.files.source import Line, Source
+from spacy_zh_attn_ner.corpus.report import Report
+from spacy_zh_attn_ner.files.source import Line, Location, Source
+from spacy_zh_attn_ner.util.errors import CorpusError, excerpt
 
 HAN = re.compile(r"[\u4e00-\u9fff]")
 # The hyphen or underscore is what tells L-ORG from LOC, and M-PER from a part-of-speech "m".
@@ -28,7 +28,7 @@ UNREADABLE = Tag("?", None)
 
 
 class Row(NamedTuple):
-    place: Place
+    location: Location
     token: str
     tag: Tag
 
@@ -55,7 +55,7 @@ class _Layout(NamedTuple):
 
 
 def read_sentences(source: Source, report: Report) -> list[list[Row]]:
-    lines = list(source.lines(report))
+    lines = list(source.lines(report.encodings))
     data = (line for line in lines if not _is_separator(line) and not _is_comment(line))
     sample = list(islice(data, _ROWS_SAMPLED))
     if not sample:
@@ -64,7 +64,7 @@ def read_sentences(source: Source, report: Report) -> list[list[Row]]:
     unreadable = [row for row in rows if row and row.tag is UNREADABLE]
     # With O on most rows, tags of another kind (PER, PER-B) would pass for a few bad rows.
     if len(unreadable) > max(_A_FEW, sum(bool(row and row.tag.label) for row in rows)):
-        raise _not_a_row(lines[unreadable[0].place.line - 1])
+        raise _not_a_row(lines[unreadable[0].location.line - 1])
     return [list(filter(None, sentence)) for is_row, sentence in groupby(rows, bool) if is_row]
 
 
@@ -75,14 +75,14 @@ def _parse_rows(lines: list[Line], layout: _Layout, report: Report) -> Iterator[
         if _is_separator(line):
             yield None
             continue
-        row = Row(line.place, *layout.parse(line.text))
+        row = Row(line.location, *layout.parse(line.text))
         if row.tag is UNREADABLE:
             if _is_comment(line):
                 continue
             if not started and len(row.token) > 1:
-                report.dropped.add("heading above the rows", line.place, excerpt(line.text))
+                report.dropped.add("heading above the rows", line.location, excerpt(line.text))
                 continue
-            report.dropped.add("row without a readable tag", line.place, excerpt(line.text))
+            report.dropped.add("row without a readable tag", line.location, excerpt(line.text))
         started = True
         yield row
 
@@ -131,6 +131,6 @@ def _token_signs(column: tuple[str, ...]) -> tuple[bool, bool]:
 
 def _not_a_row(line: Line) -> CorpusError:
     return CorpusError(
-        f"{line.place}: {excerpt(line.text)} is not a token and a tag such as O, B-PER or I-PER, "
+        f"{line.location}: {excerpt(line.text)} is not a token and a tag such as O, B-PER or I-PER, "
         "separated by tabs or spaces. Is this the right --format?"
     )

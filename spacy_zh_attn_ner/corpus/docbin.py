@@ -1,11 +1,12 @@
-"""Writes spaCy's DocBin format (https://spacy.io/api/docbin) as a stream.
+"""Reads and writes spaCy's DocBin format (https://spacy.io/api/docbin).
 
-`DocBin` itself needs about 100 bytes of memory for each token.
+It is written as a stream, since `DocBin` itself needs about 100 bytes of memory for each token.
 """
 
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
@@ -14,7 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH
 from spacy.strings import StringStore
-from srsly.msgpack import Packer
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
+from srsly.msgpack import Packer, Unpacker
 
 _BYTES_MARK = b"\xc6"  # msgpack's "bin 32"
 _MAX_BYTES = 2**32 - 1
@@ -35,6 +38,22 @@ class _Ids(dict[str, int]):
     def __missing__(self, string: str) -> int:
         self[string] = StringStore().add(string)
         return self[string]
+
+
+def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
+    """The docs of a `.spacy` file, with their user data.
+
+    `DocBin.get_docs` makes an unpacker for each doc, and srsly searches every installed entry
+    point to make one. That costs many times as much as the rest of reading a sentence.
+    """
+    docbin = DocBin().from_disk(path)
+    packed, docbin.user_data = docbin.user_data, []
+    unpacker = Unpacker(raw=False, use_list=False, strict_map_key=False, max_buffer_size=0)
+    for doc, data in zip_longest(docbin.get_docs(vocab), packed):
+        if data is not None:
+            unpacker.feed(data)
+            doc.user_data.update(unpacker.unpack())
+        yield doc
 
 
 def write_docbin(docs: Iterable[Tokens], path: Path) -> None:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from spacy_zh_attn_ner.corpus.offsets import SEARCH_RADIUS, fit_mentions
-from spacy_zh_attn_ner.corpus.record import Mention, Record
-from spacy_zh_attn_ner.corpus.report import Report, describe, excerpt
+from spacy_zh_attn_ner.corpus.record import Annotation, Record
+from spacy_zh_attn_ner.corpus.report import Report, describe
+from spacy_zh_attn_ner.util.errors import excerpt
 
 # One span's text may stand nearby by chance; this many in a row, all as far off, do not.
 _WITNESSES = 3
@@ -34,7 +35,7 @@ def _outline(text: str) -> str:
     return re.sub(r"[^\w ]", ".", re.sub(r"\s", " ", text))
 
 
-def _shifts(mention: Mention, outline: str) -> set[int]:
+def _shifts(mention: Annotation, outline: str) -> set[int]:
     """Every distance from the mention at which its text stands."""
     quote = _outline(mention.quote or "")
     if len(quote) != mention.end - mention.start or not quote.strip(" ."):
@@ -45,9 +46,11 @@ def _shifts(mention: Mention, outline: str) -> set[int]:
     return shifts
 
 
-def _runs(options: dict[Mention, set[int]]) -> Iterator[tuple[list[Mention], set[int]]]:
+def _runs(
+    options: dict[Annotation, set[int]],
+) -> Iterator[tuple[list[Annotation], set[int]]]:
     """Mentions in a row, and the shifts that suit them all."""
-    run: list[Mention] = []
+    run: list[Annotation] = []
     shared: set[int] = set()
     for mention, shifts in options.items():
         if not shared & shifts:
@@ -58,15 +61,17 @@ def _runs(options: dict[Mention, set[int]]) -> Iterator[tuple[list[Mention], set
     yield run, shared
 
 
-def _move(mention: Mention, shift: int, text: str, report: Report) -> Mention:
+def _move(mention: Annotation, shift: int, text: str, report: Report) -> Annotation:
     start, end = mention.start + shift, mention.end + shift
     moved = replace(mention, start=start, end=end, quote=text[start:end])
     if mention.label:
         found = describe(moved, text)
         if shift:
             cause, given = "offsets shifted like their neighbours'", (mention.start, mention.end)
-            report.repaired.add(cause, mention.place, f"{found}, given as {given}")
+            report.repaired.add(cause, mention.location, f"{found}, given as {given}")
         else:
             cause = "span's text differs in punctuation only"
-            report.repaired.add(cause, mention.place, f"{found}, given as {excerpt(mention.quote)}")
+            report.repaired.add(
+                cause, mention.location, f"{found}, given as {excerpt(mention.quote)}"
+            )
     return moved

@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from spacy_zh_attn_ner.corpus.record import Mention, Record
-from spacy_zh_attn_ner.features.windows import sentences
+from spacy_zh_attn_ner.corpus.record import Annotation, Record
+from spacy_zh_attn_ner.doc.boundaries import sentences
 
 
 def without_labels(records: Iterable[Record]) -> Iterator[Record]:
@@ -20,19 +20,19 @@ def without_labels(records: Iterable[Record]) -> Iterator[Record]:
             targets += [replace(t, start=t.start + shift, end=t.end + shift) for t in own]
             text += record.text[start:end] + "\n"
         if targets:
-            everything = Mention(record.place, 0, len(text) - 1)
-            yield Record(record.place, text[:-1], [everything, *targets], record.article)
+            everything = Annotation(record.location, 0, len(text) - 1)
+            yield Record(record.location, text[:-1], [everything, *targets], record.article)
 
 
-def _judged_passages(record: Record) -> list[tuple[int, int, list[Mention]]]:
+def _judged_passages(record: Record) -> list[tuple[int, int, list[Annotation]]]:
     """Each run of sentences that spans with a sentiment lie in, with those spans unlabelled."""
     edges = [0, *(edge for pair in sentences(record.text) for edge in pair), len(record.text)]
-    passages: list[tuple[int, int, list[Mention]]] = []
+    passages: list[tuple[int, int, list[Annotation]]] = []
     for each in sorted(record.mentions or (), key=lambda each: each.start):
         if each.sentiment:
             start = edges[bisect_right(edges, each.start) - 1]
             end = edges[bisect_left(edges, each.end)]
-            own: list[Mention] = []
+            own: list[Annotation] = []
             if passages and start < passages[-1][1]:
                 start, last_end, own = passages.pop()
                 end = max(end, last_end)

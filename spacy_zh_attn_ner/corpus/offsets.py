@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
-from spacy_zh_attn_ner.corpus.record import Mention, Record
+from spacy_zh_attn_ner.corpus.record import Annotation, Record
 
 # How many units a tool counts for a character beyond U+FFFF, and for the CR of a CRLF.
 COUNTINGS = {
@@ -46,7 +46,7 @@ def _index_by_offset(text: str, astral_units: int, cr_units: int) -> range | dic
     return {offsets[index]: index for index in reversed(range(len(offsets)))}
 
 
-def _is_plausible(mention: Mention, text: str, start: int, end: int) -> bool:
+def _is_plausible(mention: Annotation, text: str, start: int, end: int) -> bool:
     if mention.quote is not None:
         return text[start:end].split() == mention.quote.split()
     return text[start - 1 : start + 1] != "\r\n"

@@ -1,20 +1,12 @@
 """What every reader yields."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
-
-class Place(NamedTuple):
-    path: Path
-    line: int
-    row: int | None = None  # in a JSON array, which may be all one line
-
-    def __str__(self) -> str:
-        return f"{self.path}:{self.line}" + (f", row {self.row}" if self.row else "")
+from spacy_zh_attn_ner.files.source import Location
 
 
-class Core(NamedTuple):
+class CoreAnnotation(NamedTuple):
     """An entity that an article is about."""
 
     text: str
@@ -22,10 +14,10 @@ class Core(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Mention:
+class Annotation:
     """A stretch of a text, end exclusive. Without a label, it may or may not be an entity."""
 
-    place: Place
+    location: Location
     start: int
     end: int
     label: str | None = None
@@ -37,9 +29,9 @@ class Mention:
 class Record:
     """A text. `mentions` is None if nobody labelled it, and empty if it has no entities."""
 
-    place: Place
+    location: Location
     text: str
-    mentions: list[Mention] | None
+    mentions: list[Annotation] | None
     article: str | None = None  # shared by texts that belong in one split
-    core: list[Core] | None = None
+    core: list[CoreAnnotation] | None = None
     body_start: int = 0  # after the title, if there is one

@@ -3,40 +3,31 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
+from spacy_zh_attn_ner.corpus.record import Annotation, Record
 from spacy_zh_attn_ner.corpus.statistics import Statistics
+from spacy_zh_attn_ner.files.source import Encodings, Location
+from spacy_zh_attn_ner.util.errors import excerpt
 
 _LISTED_PER_CAUSE = 10
-_EXCERPT_LENGTH = 60
 
 
-class CorpusError(ValueError):
-    """The file cannot be converted. The message names the cause."""
-
-
-def excerpt(value: object) -> str:
-    shown = repr(value)
-    return shown if len(shown) <= _EXCERPT_LENGTH else f"{shown[:_EXCERPT_LENGTH]}..."
-
-
-def describe(mention: Mention, text: str) -> str:
+def describe(mention: Annotation, text: str) -> str:
     found = text[max(mention.start, 0) : max(mention.end, 0)]
     return f"{mention.label} {excerpt(found)} ({mention.start}, {mention.end})"
 
 
-class Findings:
+class Problems:
     """Places in the input, grouped by what was wrong there."""
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
-        self.first_cases: dict[str, list[tuple[Place, str]]] = defaultdict(list)
+        self.first_cases: dict[str, list[tuple[Location, str]]] = defaultdict(list)
 
-    def add(self, cause: str, place: Place, detail: str) -> None:
+    def add(self, cause: str, location: Location, detail: str) -> None:
         self.counts[cause] += 1
         if self.counts[cause] <= _LISTED_PER_CAUSE:
-            self.first_cases[cause].append((place, detail))
+            self.first_cases[cause].append((location, detail))
 
     def __len__(self) -> int:
         return self.counts.total()
@@ -45,36 +36,36 @@ class Findings:
         yield f"{heading}: {len(self):,}"
         for cause, count in self.counts.items():
             yield f"  {cause}: {count:,}"
-            yield from (f"    {place}: {detail}" for place, detail in self.first_cases[cause])
+            yield from (f"    {location}: {detail}" for location, detail in self.first_cases[cause])
             if count > _LISTED_PER_CAUSE:
                 yield f"    and {count - _LISTED_PER_CAUSE:,} more"
 
 
 @dataclass
 class Report:
-    files_by_encoding: dict[str, list[Path]] = field(default_factory=dict)
+    encodings: Encodings = field(default_factory=Encodings)
     notes: list[str] = field(default_factory=list)  # how the input was read
     dropped_texts: int = 0
     contents: Statistics = field(default_factory=Statistics)
     ignored: Counter[str] = field(default_factory=Counter)  # annotations that are not entities
-    repaired: Findings = field(default_factory=Findings)
-    dropped: Findings = field(default_factory=Findings)
-    doubtful: Findings = field(default_factory=Findings)
+    repaired: Problems = field(default_factory=Problems)
+    dropped: Problems = field(default_factory=Problems)
+    doubtful: Problems = field(default_factory=Problems)
     #: By the hash of a text: where it was first labelled, and the hash of its entities there.
-    _labelled: dict[int, tuple[Place, int]] = field(default_factory=dict, repr=False)
+    _labelled: dict[int, tuple[Location, int]] = field(default_factory=dict, repr=False)
 
-    def drop_text(self, cause: str, place: Place, detail: str) -> None:
+    def drop_text(self, cause: str, location: Location, detail: str) -> None:
         self.dropped_texts += 1
-        self.dropped.add(cause, place, detail)
+        self.dropped.add(cause, location, detail)
 
     def count(self, record: Record) -> None:
         self.contents.add(record)
         if record.mentions is not None:
             own = hash(frozenset((m.start, m.end, m.label, m.sentiment) for m in record.mentions))
-            place, first = self._labelled.setdefault(hash(record.text), (record.place, own))
+            location, first = self._labelled.setdefault(hash(record.text), (record.location, own))
             if own != first:
-                detail = f"{excerpt(record.text)}, first at {place}"
-                self.doubtful.add("repeated text, labelled differently", record.place, detail)
+                detail = f"{excerpt(record.text)}, first at {location}"
+                self.doubtful.add("repeated text, labelled differently", record.location, detail)
 
     def problems(self) -> str:
         doubts = self.doubtful.lines("Kept, but check") if self.doubtful else ()
@@ -86,7 +77,6 @@ class Report:
         return "\n".join([*self.reading(), *self.contents.lines(), self.problems()])
 
     def reading(self) -> Iterator[str]:
-        for encoding, (first, *others) in self.files_by_encoding.items():
-            yield f"Read {first}{f' and {len(others):,} more' if others else ''} as {encoding}"
+        yield from self.encodings.summary()
         yield from self.notes
         yield from (f"Ignored {kind}: {count:,}" for kind, count in self.ignored.items())

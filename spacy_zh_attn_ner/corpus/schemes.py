@@ -6,9 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from spacy_zh_attn_ner.corpus.columns import OUTSIDE, UNREADABLE, Row
-from spacy_zh_attn_ner.corpus.record import Mention, Record
-from spacy_zh_attn_ner.corpus.report import Report, excerpt
+from spacy_zh_attn_ner.corpus.record import Annotation, Record
+from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.words import join_tokens
+from spacy_zh_attn_ner.util.errors import excerpt
 
 # No prefix has two meanings among these schemes, so one table reads them all.
 _OPENS = frozenset("BSU")
@@ -38,14 +39,14 @@ def to_records(
         mentions = []
         for first, last in _entity_bounds(rows):
             entity = rows[first : last + 1]
-            place, label = entity[0].place, entity[0].tag.label
+            location, label = entity[0].location, entity[0].tag.label
             start, end = offsets[first][0], offsets[last][1]
             if any(row.tag is UNREADABLE for row in entity):
                 label = None
             elif fault := scheme.fault(entity):
-                report.repaired.add(fault, place, f"{label} {excerpt(text[start:end])}")
-            mentions.append(Mention(place, start, end, label, quote=text[start:end]))
-        yield Record(rows[0].place, text, mentions)
+                report.repaired.add(fault, location, f"{label} {excerpt(text[start:end])}")
+            mentions.append(Annotation(location, start, end, label, quote=text[start:end]))
+        yield Record(rows[0].location, text, mentions)
 
 
 def _entity_bounds(rows: list[Row]) -> Iterator[tuple[int, int]]:

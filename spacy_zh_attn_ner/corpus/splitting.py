@@ -22,7 +22,7 @@ def article_number(records: Spool, dev: int, test: int) -> Assigned:
     """Numbers articles from 0 in order of appearance. `dev` and `test` are last digits."""
     numbers: dict[object, int] = {}
     for record in records:
-        number = numbers.setdefault(record.article or record.place, len(numbers))
+        number = numbers.setdefault(record.article or record.location, len(numbers))
         yield {dev: "dev", test: "test"}.get(number % 10, "train"), record
 
 

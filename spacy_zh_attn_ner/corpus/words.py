@@ -4,12 +4,6 @@ import re
 from collections.abc import Iterator
 
 _LATIN_WORD = re.compile(r"(?=.*[A-Za-z0-9À-ÖØ-öø-ɏ])[!-~À-ɏ]+")
-_LATIN_PAIR = re.compile(r"[a-zａ-ｚ]{2}|\d{2}", re.IGNORECASE)
-
-
-def is_one_latin_word(before: str, after: str) -> bool:
-    """Whether a cut between these two would part letters, or digits."""
-    return bool(_LATIN_PAIR.match(before[-1:] + after[:1]))
 
 
 def join_tokens(tokens: list[str], *, are_words: bool) -> tuple[str, list[tuple[int, int]]]:

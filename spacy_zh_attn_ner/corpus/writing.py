@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
-from spacy_zh_attn_ner.corpus.record import Mention, Record
-from spacy_zh_attn_ner.doc.extensions import CORPUS_FORMAT, CORPUS_FORMAT_KEY, GOLD_CORE_KEY, store
+from spacy_zh_attn_ner.corpus.record import Annotation, Record
+from spacy_zh_attn_ner.doc.extensions import CORPUS_FORMAT_KEY, GOLD_CORE_KEY, store
 from spacy_zh_attn_ner.doc.tokenizer import Iob, split_characters
-from spacy_zh_attn_ner.files.output import drafting
+from spacy_zh_attn_ner.files.output import atomic_write
+from spacy_zh_attn_ner.util.versions import CORPUS_FORMAT
 
 
 def write(records: Iterable[Record], target: Path) -> None:
-    with drafting(target) as draft:
+    with atomic_write(target) as draft:
         write_docbin((_as_doc(record, not n) for n, record in enumerate(records)), draft)
 
 
@@ -37,7 +38,7 @@ def to_tokens(
 
 
 def _as_doc(record: Record, is_first: bool) -> Tokens:
-    everything = [Mention(record.place, 0, len(record.text))]
+    everything = [Annotation(record.location, 0, len(record.text))]
     mentions = everything if record.mentions is None else record.mentions
     # Unpacking user data costs 25 times the rest of a sentence. So only the first doc has some,
     # and those that need it.

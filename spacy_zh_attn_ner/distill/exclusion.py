@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from spacy_zh_attn_ner.features import windows
-from spacy_zh_attn_ner.features.folding import as_table, folding_pairs, to_codes, to_text
+from spacy_zh_attn_ner.doc import boundaries
+from spacy_zh_attn_ner.features.folding import default_folding
 
 # Two texts that share this many letters in a row have one source.
 RUN = 20
@@ -15,34 +15,31 @@ MIN_SENTENCE = 8
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 
 
-class HeldTexts:
+class HeldOutTexts:
     """Compares letters alone, with their width, case and script folded."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._folding = as_table(folding_pairs())
+        self._folding = default_folding()
         self._wholes: set[str] = set()
         #: What gives a held text away, under its first letters.
         self._passages: dict[str, set[str]] = defaultdict(set)
-        for folded in map(self._fold, texts):
+        for folded in map(self._folding.text, texts):
             self._wholes.add(_letters(folded) or folded)
             for passage in _passages(folded):
                 self._passages[passage[:MIN_SENTENCE]].add(passage)
 
     def __contains__(self, text: str) -> bool:
-        letters = _letters(folded := self._fold(text))
+        letters = _letters(folded := self._folding.text(text))
         return (letters or folded) in self._wholes or any(
             letters.startswith(passage, start)
             for start in range(len(letters))
             for passage in self._passages.get(letters[start : start + MIN_SENTENCE], ())
         )
 
-    def _fold(self, text: str) -> str:
-        return to_text(self._folding[to_codes(text)])
-
 
 def _passages(folded: str) -> Iterator[str]:
     whole = _letters(folded)
-    sentences = (_letters(folded[start:end]) for start, end in windows.sentences(folded))
+    sentences = (_letters(folded[start:end]) for start, end in boundaries.sentences(folded))
     yield from (each for each in (whole, *sentences) if MIN_SENTENCE <= len(each) < RUN)
     yield from (whole[start : start + RUN] for start in range(len(whole) - RUN + 1))
 

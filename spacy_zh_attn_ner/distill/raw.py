@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from spacy_zh_attn_ner.annotate.inputs import Input
-from spacy_zh_attn_ner.annotate.validation import Tally
-from spacy_zh_attn_ner.corpus.report import CorpusError, Report
-from spacy_zh_attn_ner.distill.exclusion import HeldTexts
+from spacy_zh_attn_ner.annotate.validation import RowValidator
+from spacy_zh_attn_ner.distill.exclusion import HeldOutTexts
+from spacy_zh_attn_ner.files.source import Encodings
+from spacy_zh_attn_ner.util.errors import InputError
 
 # spaCy holds a training corpus in memory.
 MAX_CHARACTERS = 20_000_000
@@ -18,14 +19,14 @@ class Raw(NamedTuple):
     summary: str
 
 
-def read_raw(source: Input, labelled: Iterable[str], held: HeldTexts) -> Raw:
+def read_raw(source: Input, labelled: Iterable[str], held: HeldOutTexts) -> Raw:
     """Each text once, without those that are `labelled` already or `held` for dev and test."""
     source.check()
-    tally, report = Tally(source.path, source.fields), Report()
+    validator, encodings = RowValidator(source.path, source.fields), Encodings()
     seen, texts, size = {text.strip() for text in labelled}, [], 0
-    for row in source.usable_rows(tally, report, MAX_LENGTH):
+    for row in source.usable_rows(validator, encodings, MAX_LENGTH):
         if (size := size + len(text := source.fields.text_of(row).strip())) > MAX_CHARACTERS:
-            raise CorpusError(
+            raise InputError(
                 f"{source.path} has over {MAX_CHARACTERS:,} characters. Take a sample."
             )
         if text and text not in seen:
@@ -35,8 +36,8 @@ def read_raw(source: Input, labelled: Iterable[str], held: HeldTexts) -> Raw:
     summary = (
         f"Raw texts: {len(kept):,}, of {sum(map(len, kept)):,} characters. Left out: "
         f"{len(texts) - len(kept):,} that overlap dev or test, "
-        f"{tally.good - len(texts):,} that are blank, repeated or in train, {tally.bad:,} bad."
+        f"{validator.good - len(texts):,} that are blank, repeated or in train, {validator.bad:,} bad."
     )
     if not kept:
-        raise CorpusError(f"{source.path} holds no text to learn from. {summary}")
-    return Raw(kept, "\n".join([*report.reading(), summary]))
+        raise InputError(f"{source.path} holds no text to learn from. {summary}")
+    return Raw(kept, "\n".join([*encodings.summary(), summary]))

@@ -7,7 +7,6 @@ from typing import Any
 
 from spacy.cli._util import show_validation_error
 from spacy.cli.train import train
-from spacy.tokens import DocBin
 from spacy.training.initialize import init_nlp
 from spacy.util import dict_to_dot, load_config
 from spacy.vocab import Vocab
@@ -16,15 +15,16 @@ from wasabi import msg
 
 from spacy_zh_attn_ner.annotate.inputs import Input
 from spacy_zh_attn_ner.annotate.journal import Journal
-from spacy_zh_attn_ner.annotate.loading import Recipe, recognizers_of
-from spacy_zh_attn_ner.distill.exclusion import HeldTexts
+from spacy_zh_attn_ner.annotate.loading import PipelineOptions, recognizers_of
+from spacy_zh_attn_ner.corpus.docbin import read_docs
+from spacy_zh_attn_ner.distill.exclusion import HeldOutTexts
 from spacy_zh_attn_ner.distill.labelling import THRESHOLD, label
 from spacy_zh_attn_ner.distill.raw import read_raw
 from spacy_zh_attn_ner.distill.teacher import DATA_KEYS, require_agreement, train_teacher
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
-from spacy_zh_attn_ner.files.output import locked
+from spacy_zh_attn_ner.files.output import lock_output
 from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
-from spacy_zh_attn_ner.util.errors import SetupError
+from spacy_zh_attn_ner.util.errors import InputError, OutputError, SetupError
 
 # The gold is repeated until it is about this much of what the student reads, within a limit.
 GOLD_SHARE = 0.25
@@ -51,20 +51,23 @@ class Distillation:
         for_teacher, for_student = self._share_settings()
         gold, dev = (Path(for_student[key]) for key in DATA_KEYS)
         splits = {dev, *filter(Path.exists, (self.corpus / f"{s}.spacy" for s in ("dev", "test")))}
-        labelled, held = _texts(gold), HeldTexts(text for path in splits for text in _texts(path))
+        labelled, held = (
+            _texts(gold),
+            HeldOutTexts(text for path in splits for text in _texts(path)),
+        )
         raw = read_raw(self.raw, labelled, held)
         print(raw.summary)
         with show_validation_error(self.student):
             trial = init_nlp(load_config(self.student, for_student), use_gpu=self.gpu_id)
         if not (student := recognizers_of(trial)[-1]).labels:
             raise SetupError(f"{gold} has no labels, so a teacher would find nothing to teach.")
-        with locked(self.output / "lock"):
+        with lock_output(self.output / "lock"):
             model = self.teacher
             if for_teacher is not None:
                 model = str(
                     train_teacher(Path(model), for_teacher, self.output / "teacher", self.gpu_id)
                 )
-            self._label(Recipe(model, THRESHOLD), student, raw.texts)
+            self._label(PipelineOptions(model, THRESHOLD), student, raw.texts)
             gold_size, raw_size = (sum(map(len, texts)) for texts in (labelled, raw.texts))
             copies = _copies(gold_size, raw_size)
             for number in range(copies):
@@ -82,9 +85,9 @@ class Distillation:
         replaced = [self._student_data, self.output / "model-best", self.output / "model-last"]
         for given in (self.corpus, self.raw.path, Path(self.teacher)):
             if any(given.resolve().is_relative_to(path.resolve()) for path in replaced):
-                raise SetupError(f"This run would replace {given}. Name another output.")
+                raise OutputError(f"This run would replace {given}. Name another output.")
         if self.output.resolve().is_relative_to(self.raw.path.resolve()):
-            raise SetupError(f"{self.output} is in the raw text's folder. Name another output.")
+            raise OutputError(f"{self.output} is in the raw text's folder. Name another output.")
 
     def _share_settings(self) -> tuple[dict[str, Any] | None, dict[str, Any]]:
         """The teacher's, if it is to be trained, and the student's."""
@@ -102,20 +105,20 @@ class Distillation:
         teacher |= {k: student[k] for k in shared if k in student}
         return teacher | {k.removeprefix(FOR_TEACHER): v for k, v in named.items()}, student
 
-    def _label(self, recipe: Recipe, student: Recognizer, texts: list[str]) -> None:
+    def _label(self, options: PipelineOptions, student: Recognizer, texts: list[str]) -> None:
         """Leaves the labelled texts, and nothing else, as the student's data."""
-        teacher = recipe.load()
+        teacher = options.load()
         require_agreement(recognizers_of(teacher)[-1], student)
         shutil.rmtree(self._student_data, ignore_errors=True)
-        journal = Journal(self.output / "labels.journal", recipe.fingerprint(teacher))
+        journal = Journal(self.output / "labels.journal", options.fingerprint(teacher))
         label(teacher, texts, journal, self._student_data / "labelled.spacy")
         msg.good(f"Labelled {len(texts):,} texts, {journal.resumed:,} of them in an earlier run")
 
 
 def _texts(corpus: Path) -> list[str]:
     if not corpus.is_file():
-        raise SetupError(f"There is no {corpus}. Make it with the convert command.")
-    return texts_of(DocBin().from_disk(corpus).get_docs(Vocab()))
+        raise InputError(f"There is no {corpus}. Make it with the convert command.")
+    return texts_of(read_docs(corpus, Vocab()))
 
 
 def _copies(gold_size: int, raw_size: int) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 from spacy.cli.train import train
 from wasabi import msg
 
-from spacy_zh_attn_ner.files.output import digest
+from spacy_zh_attn_ner.files.checksums import digest
 from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
 from spacy_zh_attn_ner.util.errors import SetupError
 

@@ -5,13 +5,11 @@ from functools import partial
 from typing import Any, TypedDict
 
 from spacy.tokens import Doc, Span
-from srsly import msgpack_decoders, msgpack_encoders
 
-from spacy_zh_attn_ner.util.errors import require_format
+from spacy_zh_attn_ner.util.versions import CORPUS_FORMAT, require_format
 
 SPAN_ATTRIBUTES = ("confidence", "sentiment", "sentiment_scores")
 CORPUS_FORMAT_KEY = "zh_attn_ner_format"
-CORPUS_FORMAT = 2
 #: Holds a list of {"text": ..., "sentiment": ...}, apart from what a model predicts.
 GOLD_CORE_KEY = "zh_attn_ner_gold_core"
 
@@ -38,15 +36,6 @@ def register_extensions() -> None:
             )
     if not Doc.has_extension("core_entities"):
         Doc.set_extension("core_entities", getter=get_core, setter=set_core)
-
-
-def skip_plugin_searches() -> None:
-    """srsly searches all entry points whenever a Doc is packed or unpacked, as `n_process` does.
-
-    That is most of the cost. Its list of them is fixed at import, so one empty search is final.
-    """
-    for registry in (msgpack_encoders, msgpack_decoders):
-        registry.entry_points = bool(registry.get_entry_points())
 
 
 def get_value(name: str, span: Span) -> Any:

@@ -58,9 +58,14 @@ def read_gold(example: Example) -> Gold:
     missing = [(start, end) for start, end in stretches]
     listed = reference.user_data.get(GOLD_CORE_KEY)
     core = None if listed is None else [(each["text"], each.get("sentiment")) for each in listed]
-    entities, of_core = entities_of(reference), {name.casefold(): mood for name, mood in core or ()}
+    entities, of_core = (
+        entities_of(reference),
+        {name.casefold(): sentiment for name, sentiment in core or ()},
+    )
     inherited = {
-        (a, b): mood for a, b, _ in entities if (mood := of_core.get(text[a:b].casefold()))
+        (a, b): sentiment
+        for a, b, _ in entities
+        if (sentiment := of_core.get(text[a:b].casefold()))
     }
     gold = Gold(text, entities, missing, inherited | _read_sentiments(reference, missing), core)
     return _respace(gold, predicted_text)

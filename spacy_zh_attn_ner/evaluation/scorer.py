@@ -9,7 +9,7 @@ from spacy.training import Example
 from spacy_zh_attn_ner.doc.gold import Gold, read_gold
 from spacy_zh_attn_ner.evaluation.core_entities import score_core
 from spacy_zh_attn_ner.evaluation.entities import score_entities
-from spacy_zh_attn_ner.evaluation.sentiment import Judge, score_sentiment
+from spacy_zh_attn_ner.evaluation.sentiment import Classify, score_sentiment
 
 TITLES = {
     "ents_p": "Precision",
@@ -27,17 +27,19 @@ TITLES = {
 }
 
 
-def score(examples: Iterable[Example], judge: Judge | None = None, **_: Any) -> dict[str, Any]:
+def score(
+    examples: Iterable[Example], classify: Classify | None = None, **_: Any
+) -> dict[str, Any]:
     """Scores that the gold cannot give are left out."""
     pairs = [(example.predicted, read_gold(example)) for example in examples]
-    return score_entities(pairs) | score_sentiment(pairs, judge) | score_core(pairs)
+    return score_entities(pairs) | score_sentiment(pairs, classify) | score_core(pairs)
 
 
 def make_scorer() -> Callable[..., dict[str, Any]]:
     return score
 
 
-def watch_scores(nlp: Language, golds: Sequence[Gold]) -> None:
+def add_score_weights(nlp: Language, golds: Sequence[Gold]) -> None:
     """Put what the data allows into the training table, unless the config speaks of it."""
     wanted = {}
     if any(gold.sentiments for gold in golds):

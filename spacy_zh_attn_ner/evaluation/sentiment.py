@@ -1,7 +1,7 @@
 """Sentiment on the gold spans, and together with the span."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import mean
 from typing import Any
 
@@ -10,14 +10,15 @@ from spacy.tokens import Doc
 
 from spacy_zh_attn_ner.doc.extensions import get_value
 from spacy_zh_attn_ner.evaluation.entities import Pairs, scorable_entities
+from spacy_zh_attn_ner.model.sentiment import Spans, SpanSentiments, argmax
 from spacy_zh_attn_ner.util.arrays import Offsets
 
-#: Gives the sentiment of the given spans of each doc.
-Judge = Callable[[Sequence[Doc], Sequence[Collection[Offsets]]], list[dict[Offsets, str]]]
+#: Gives the probability of each sentiment for the given spans of each doc.
+type Classify = Callable[[Sequence[Doc], Spans], list[SpanSentiments]]
 
 
-def score_sentiment(pairs: Pairs, judge: Judge | None) -> dict[str, Any]:
-    """Without `judge`, a gold span that was not found counts as misjudged."""
+def score_sentiment(pairs: Pairs, classify: Classify | None) -> dict[str, Any]:
+    """Without `classify`, a gold span that was not found counts as misjudged."""
     if not any(gold.sentiments for _, gold in pairs):
         return {}
     guesses = [_sentiments_of(doc) for doc, _ in pairs]
@@ -27,10 +28,10 @@ def score_sentiment(pairs: Pairs, judge: Judge | None) -> dict[str, Any]:
         for index, (_, gold) in enumerate(pairs)
         if (spans := [span for span in gold.sentiments if span not in guesses[index]])
     }
-    if judge:
-        verdicts = judge([pairs[index][0] for index in unfound], list(unfound.values()))
-        for index, verdict in zip(unfound, verdicts, strict=True):
-            guesses[index] |= verdict
+    if classify:
+        classified = classify([pairs[index][0] for index in unfound], list(unfound.values()))
+        for index, by_span in zip(unfound, classified, strict=True):
+            guesses[index] |= {span: argmax(own) for span, own in by_span.items()}
     by_text = [
         [(name, guessed.get(span)) for span, name in gold.sentiments.items()]
         for (_, gold), guessed in zip(pairs, guesses, strict=True)

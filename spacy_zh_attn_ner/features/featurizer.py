@@ -1,4 +1,4 @@
-"""The vocabularies that turn a stream of characters into ids."""
+"""The vocabularies that turn packed texts into ids."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,12 +10,12 @@ from spacy_zh_attn_ner.features.folding import (
     INVISIBLE,
     NEWLINE,
     SPACE,
-    as_table,
-    folding_pairs,
+    Folding,
+    default_folding,
     to_codes,
 )
 from spacy_zh_attn_ner.features.gazetteer import count_rows, mark_names
-from spacy_zh_attn_ner.features.packing import N_GAPS, SegmentedStream
+from spacy_zh_attn_ner.features.packing import N_GAPS, SegmentedTexts
 from spacy_zh_attn_ner.features.pretrained import Vectors, reduce
 from spacy_zh_attn_ner.features.segmenters import Segmenter
 from spacy_zh_attn_ner.features.words import N_PLACES, PARTS_OF_SPEECH, WordIndex
@@ -41,9 +41,10 @@ class CharIndex:
 
 
 class Featurizer:
-    def __init__(self, segmenter: Segmenter, pairs: NDArray[np.int32]) -> None:
-        self.folding_pairs = pairs
-        self.folding = as_table(pairs)
+    """A model's folding, segmenter and vocabularies."""
+
+    def __init__(self, segmenter: Segmenter, folding: Folding) -> None:
+        self.folding = folding
         self.segmenter = segmenter
         self.chars = CharIndex()
         self.vector_chars = CharIndex()
@@ -52,15 +53,15 @@ class Featurizer:
     @classmethod
     def blank(cls, segmenter: Segmenter) -> Featurizer:
         segmenter.initialize()
-        return cls(segmenter, folding_pairs())
+        return cls(segmenter, default_folding())
 
     @property
     def table_rows(self) -> dict[str, int]:
-        """How many rows each learned table needs."""
+        """The number of rows that each learned table needs."""
         return {
             "char": (len(self.chars.codes) // CHAR_BLOCK + 1) * CHAR_BLOCK,
             "gap": N_GAPS,
-            "listed": count_rows(self.gazetteer),
+            "gazetteer": count_rows(self.gazetteer),
             "place": N_PLACES,
             "pos": 1 + len(PARTS_OF_SPEECH),
         }
@@ -79,60 +80,58 @@ class Featurizer:
         return reduce(vectors.table, width)
 
     def learn_chars(self, texts: Iterable[str]) -> None:
-        codes = np.unique(self.folding[to_codes("".join(texts))])
+        codes = np.unique(self.folding.codes("".join(texts)))
         new = codes[(self.chars.find(codes) == 0) & ~np.isin(codes, (INVISIBLE, NEWLINE, SPACE))]
         if len(new):
             self.chars = CharIndex(np.concatenate([self.chars.codes, new.astype(np.int32)]))
 
-    def read(self, texts: Sequence[str]) -> SegmentedStream:
-        return SegmentedStream(texts, self.folding, self.segmenter)
+    def pack(self, texts: Sequence[str]) -> SegmentedTexts:
+        return SegmentedTexts(texts, self.folding, self.segmenter)
 
-    def ids(self, stream: SegmentedStream, names: Collection[str]) -> dict[str, Ints]:
-        """The named features of each position."""
+    def ids(self, packed: SegmentedTexts, names: Collection[str]) -> dict[str, Ints]:
+        """The ids of the named features, each (position,)."""
         features = {
-            "char": lambda: self.chars.find(stream.codes),
-            "char_vector": lambda: self.vector_chars.find(stream.codes),
-            "gap": lambda: stream.gaps,
-            "listed": lambda: mark_names(self.gazetteer, stream),
-            "place": lambda: stream.words.places()[stream.kept],
-            "pos": lambda: stream.words.parts_of_speech()[stream.kept],
-            "word": lambda: stream.words.hashes()[stream.kept],
-            "word_vector": lambda: stream.words.rows(self.vector_words)[stream.kept],
-            "bigram": stream.bigrams,
-            "bigram_vector": lambda: self.vector_words.find(stream.bigrams()),
-            "offset": lambda: stream.offsets,
+            "char": lambda: self.chars.find(packed.codes),
+            "char_vector": lambda: self.vector_chars.find(packed.codes),
+            "gap": lambda: packed.gaps,
+            "gazetteer": lambda: mark_names(self.gazetteer, packed),
+            "place": lambda: packed.words.places()[packed.kept],
+            "pos": lambda: packed.words.parts_of_speech()[packed.kept],
+            "word": lambda: packed.words.hashes()[packed.kept],
+            "word_vector": lambda: packed.words.rows(self.vector_words)[packed.kept],
+            "bigram": packed.bigrams,
+            "bigram_vector": lambda: self.vector_words.find(packed.bigrams()),
+            "offset": lambda: packed.offsets,
         }
         return {name: features[name]() for name in names}
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {
-            "folding": self.folding_pairs,
+            "folding": self.folding.pairs,
             "chars": self.chars.codes,
             "vector_chars": self.vector_chars.codes,
             "word_hashes": self.vector_words.hashes,
             "word_rows": self.vector_words.rows,
-            "listed_hashes": self.gazetteer.hashes,
-            "listed_rows": self.gazetteer.rows,
+            "gazetteer_hashes": self.gazetteer.hashes,
+            "gazetteer_rows": self.gazetteer.rows,
             **self.segmenter.to_arrays(),
         }
 
     @classmethod
     def from_arrays(cls, segmenter: Segmenter, arrays: dict[str, np.ndarray]) -> Featurizer:
         segmenter.from_arrays(arrays)
-        self = cls(segmenter, arrays["folding"])
+        self = cls(segmenter, Folding(arrays["folding"]))
         self.chars = CharIndex(arrays["chars"])
         self.vector_chars = CharIndex(arrays["vector_chars"])
         self.vector_words = WordIndex(arrays["word_hashes"], arrays["word_rows"])
-        if "listed_rows" in arrays:  # From format 3.
-            self.gazetteer = WordIndex(arrays["listed_hashes"], arrays["listed_rows"])
+        self.gazetteer = WordIndex(arrays["gazetteer_hashes"], arrays["gazetteer_rows"])
         return self
 
     def _fold_keys(self, vectors: Vectors) -> dict[str, int]:
-        """Rows by folded key. Where keys fold together, the one already folded wins."""
-        table = dict(self.folding_pairs.tolist())
+        """The rows by folded key. Where keys fold together, the one already folded wins."""
         rows: dict[str, int] = {}
         for key, row in vectors.rows.items():
-            folded = key.translate(table)
+            folded = self.folding.text(key)
             if folded and (folded == key or folded not in rows):
                 rows[folded] = row
         return rows

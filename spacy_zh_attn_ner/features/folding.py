@@ -1,4 +1,4 @@
-"""Fold width, case and script, one character to one, so that offsets never move."""
+"""Folds width, case and script, one character to one, so that offsets never move."""
 
 import sys
 import unicodedata
@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-Codes = NDArray[np.uint32]
+type Codes = NDArray[np.uint32]
 
 # What the characters that spell nothing fold to.
 INVISIBLE, NEWLINE, SPACE = map(ord, "\0\n ")
@@ -25,16 +25,33 @@ def to_text(codes: Codes) -> str:
     return codes.astype("<u4", copy=False).tobytes().decode("utf-32-le")
 
 
-def as_table(pairs: NDArray[np.int32]) -> Codes:
-    """What each code point folds to, given the (from, to) rows of those that change."""
-    table = np.arange(sys.maxunicode + 1, dtype=np.uint32)
-    table[pairs[:, 0]] = pairs[:, 1]
-    return table
+class Folding:
+    """What each character folds to. pairs: (n, 2), the code points that change, from and to."""
+
+    def __init__(self, pairs: NDArray[np.int32]) -> None:
+        self.pairs = pairs
+        self.table = np.arange(sys.maxunicode + 1, dtype=np.uint32)
+        self.table[pairs[:, 0]] = pairs[:, 1]
+
+    def codes(self, text: str) -> Codes:
+        return self.table[to_codes(text)]
+
+    def text(self, text: str) -> str:
+        return to_text(self.codes(text))
+
+    def name(self, name: str) -> str:
+        """The form in which two spellings of a name are equal."""
+        return without_blanks(self.text(name))
+
+
+def without_blanks(folded: str) -> str:
+    """Folded text without its spaces and invisible characters, unless it has nothing else."""
+    return folded.replace(" ", "").replace("\0", "") or folded
 
 
 @cache
-def folding_pairs() -> NDArray[np.int32]:
-    """(from, to) rows. A model stores its own, so newer Unicode or OpenCC data cannot move it."""
+def default_folding() -> Folding:
+    """The folding of a new model. It stores its own, so newer Unicode data cannot change it."""
     from opencc import OpenCC
 
     simplify = OpenCC("t2s").convert
@@ -53,7 +70,7 @@ def folding_pairs() -> NDArray[np.int32]:
     # Planes 0 to 3 hold all letters and emoji, and plane 14 more invisible characters.
     codes = (*range(0xD800), *range(0xE000, 0x32400), *range(0xE0000, 0xE01F0))
     pairs = ((code, ord(fold(chr(code)))) for code in codes)
-    return np.array([pair for pair in pairs if pair[0] != pair[1]], dtype=np.int32)
+    return Folding(np.array([pair for pair in pairs if pair[0] != pair[1]], dtype=np.int32))
 
 
 def _within(char: str, ranges: tuple[range, ...]) -> bool:

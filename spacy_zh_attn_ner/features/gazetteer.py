@@ -1,14 +1,16 @@
 """A user's list of names, as a hint on each character that one of them covers."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 
-from spacy_zh_attn_ner.features.folding import NEWLINE, Codes, to_text
-from spacy_zh_attn_ner.features.packing import Stream
+from spacy_zh_attn_ner.features.folding import Folding
+from spacy_zh_attn_ner.features.packing import PackedTexts
 from spacy_zh_attn_ner.features.words import WordIndex, hash_words
+from spacy_zh_attn_ner.files.names import read_names
 from spacy_zh_attn_ner.util.arrays import Ints
-from spacy_zh_attn_ner.util.errors import SetupError
+from spacy_zh_attn_ner.util.errors import InputError, SetupError, is_off
 
 #: (name, label)
 Entries = Iterable[tuple[str, str]]
@@ -22,14 +24,27 @@ FIRST, INNER, LAST = range(N_ROLES)
 _PREFIX = -1
 
 
-def index_names(entries: Entries, folding: Codes) -> WordIndex:
-    """Names are folded as text is. A name with several labels takes the first."""
+def read_gazetteer(path: str | None) -> list[tuple[str, str]] | None:
+    """The (name, label) pairs of a file, for `[initialize.components.zh_attn_ner.gazetteer]`."""
+    if path is None or is_off(path):
+        return None
+    try:
+        patterns = list(read_names(Path(path)))
+    except (InputError, OSError) as error:
+        raise SetupError(f"Cannot read the gazetteer: {error}") from None
+    if wrong := [each["pattern"] for each in patterns if not isinstance(each["pattern"], str)]:
+        raise SetupError(f"{path}: a gazetteer takes names, and no token pattern like {wrong[0]}.")
+    return [(each["pattern"], str(each["label"])) for each in patterns]
+
+
+def index_names(entries: Entries, folding: Folding) -> WordIndex:
+    """An index of the folded names. A name with several labels takes the first."""
     labels: dict[str, int] = {}
     rows: dict[str, int] = {}
     for written, label in entries:
-        codes = Stream([written], folding).codes[1:-1]
-        if MIN_LENGTH <= len(codes) <= MAX_LENGTH and NEWLINE not in codes:
-            rows.setdefault(to_text(codes), 1 + N_ROLES * labels.setdefault(label, len(labels)))
+        name = folding.name(written).strip(" \0")
+        if MIN_LENGTH <= len(name) <= MAX_LENGTH and "\n" not in name:
+            rows.setdefault(name, 1 + N_ROLES * labels.setdefault(label, len(labels)))
     if not rows:
         raise SetupError(f"The gazetteer has no name of {MIN_LENGTH} to {MAX_LENGTH} characters.")
     prefixes = {name[:end]: _PREFIX for name in rows for end in range(MIN_LENGTH, len(name))}
@@ -40,13 +55,13 @@ def count_rows(index: WordIndex) -> int:
     return int(index.rows.max()) + N_ROLES if len(index.rows) else 0
 
 
-def mark_names(index: WordIndex, stream: Stream) -> Ints:
-    """Each position's row, or 0. Where names overlap, the longer one marks."""
-    marks, is_edge = np.zeros(len(stream), np.int64), ~stream.within_latin()
+def mark_names(index: WordIndex, packed: PackedTexts) -> Ints:
+    """Each position's embedding row, or 0. Where names overlap, the longer one counts."""
+    marks, is_edge = np.zeros(len(packed), np.int64), ~packed.inside_latin_word()
     starts = np.flatnonzero(is_edge)
     for length in range(MIN_LENGTH, MAX_LENGTH + 1):
-        cells = starts[starts + length < len(stream), None] + np.arange(length)
-        rows = index.find(hash_words(stream.codes[cells].ravel(), np.full(len(cells), length)))
+        cells = starts[starts + length < len(packed), None] + np.arange(length)
+        rows = index.find(hash_words(packed.codes[cells].ravel(), np.full(len(cells), length)))
         is_name = (rows > 0) & is_edge[cells[:, -1] + 1]
         marks[cells[is_name]] = rows[is_name, None] + [FIRST, *[INNER] * (length - 2), LAST]
         starts = cells[rows != 0, 0]

@@ -1,11 +1,19 @@
-"""A batch of texts as the one chain of characters that the network and the CRF read."""
+"""Packs a batch of texts into the one sequence that the network and the CRF read."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from spacy_zh_attn_ner.features.folding import INVISIBLE, NEWLINE, SPACE, Codes, to_codes, to_text
+from spacy_zh_attn_ner.doc.boundaries import inside_latin_word
+from spacy_zh_attn_ner.features.folding import (
+    INVISIBLE,
+    NEWLINE,
+    SPACE,
+    Codes,
+    Folding,
+    to_text,
+)
 from spacy_zh_attn_ner.features.words import Words, hash_words
 from spacy_zh_attn_ner.util.arrays import Ints, Mask
 
@@ -13,17 +21,17 @@ NO_GAP, GAP, LATIN_GAP = range(3)
 N_GAPS = 3
 
 
-class Stream:
+class PackedTexts:
     """The folded texts, with a line break before, between and after them.
 
-    Spaces, emoji and invisible characters take no position in the chain, so they cannot hide
+    Spaces, emoji and invisible characters take no position in the sequence, so they cannot hide
     the name beside them, nor start or end an entity. A space or an emoji between two letters
     parts words, and is noted as a gap on the letter after it.
     """
 
-    def __init__(self, texts: Sequence[str], folding: Codes) -> None:
+    def __init__(self, texts: Sequence[str], folding: Folding) -> None:
         self.texts, self.folding = texts, folding
-        folded = self._folded = folding[to_codes("\n".join(["", *texts, ""]))]
+        folded = self._folded = folding.codes("\n".join(["", *texts, ""]))
         visible = np.flatnonzero(folded != INVISIBLE)
         #: The characters with their spaces, as a segmenter reads them.
         self.spaced = folded[visible]
@@ -37,7 +45,7 @@ class Stream:
         self.line_breaks = self.codes == NEWLINE
         self.gaps = np.full(len(self.kept), NO_GAP)
         if len(self.kept) < len(self.spaced):
-            self.gaps[1:] = np.where(np.diff(self.kept) > 1, self._gap_kinds()[1:], NO_GAP)
+            self.gaps[1:] = np.where(np.diff(self.kept) > 1, self._gap_ids()[1:], NO_GAP)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -71,30 +79,31 @@ class Stream:
         following = np.where(_is_letter(self.codes), np.roll(self.codes, -1), NEWLINE)
         return hash_words(np.column_stack([self.codes, following]).ravel(), np.full(len(self), 2))
 
-    def within_latin(self) -> Mask:
-        """The positions that carry on a Latin word, or a number, from the position before."""
-        runs = _between(self.codes, "a", "z"), _between(self.codes, "0", "9")
-        return np.any([run & np.roll(run, 1) for run in runs], axis=0) & (self.gaps == NO_GAP)
+    def inside_latin_word(self) -> Mask:
+        """The positions that continue a Latin word, or a number. Returns: (position,)"""
+        return inside_latin_word(to_text(self.spaced))[self.kept]
 
-    def _gap_kinds(self) -> Ints:
-        """What a gap before each position would count as. Beside punctuation it says nothing."""
+    def _gap_ids(self) -> Ints:
+        """The id that a gap before each position would have. Beside punctuation it has none."""
         latin, letter = _is_latin(self.codes), _is_letter(self.codes)
-        kinds = np.full(len(self), NO_GAP)
-        kinds[1:][letter[1:] & letter[:-1]] = GAP
-        kinds[1:][latin[1:] & latin[:-1]] = LATIN_GAP
-        return kinds
+        ids = np.full(len(self), NO_GAP)
+        ids[1:][letter[1:] & letter[:-1]] = GAP
+        ids[1:][latin[1:] & latin[:-1]] = LATIN_GAP
+        return ids
 
 
-class SegmentedStream(Stream):
+class SegmentedTexts(PackedTexts):
+    """Packed texts with the words that a segmenter finds in them."""
+
     def __init__(
-        self, texts: Sequence[str], folding: Codes, segment: Callable[[Codes], Words]
+        self, texts: Sequence[str], folding: Folding, segment: Callable[[Codes], Words]
     ) -> None:
         super().__init__(texts, folding)
         self.words = segment(self.spaced)
 
     def add_gaps(self, wanted: Mask) -> None:
         """Pretend that a space was typed before the wanted positions that start a word."""
-        self.gaps[wanted & self.words.starts()[self.kept] & (self._gap_kinds() == GAP)] = GAP
+        self.gaps[wanted & self.words.starts()[self.kept] & (self._gap_ids() == GAP)] = GAP
 
 
 def _is_latin(codes: Codes) -> Mask:

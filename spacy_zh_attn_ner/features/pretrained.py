@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from spacy.util import get_package_path, is_package
 from spacy.vocab import Vocab
 
-from spacy_zh_attn_ner.files.encoding import detect_encoding, read_block
+from spacy_zh_attn_ner.files.source import Encodings, Source
 from spacy_zh_attn_ner.util.errors import SetupError
 
 
@@ -99,23 +99,19 @@ def _read_word2vec(path: Path) -> Vectors:
     """Keeps the single characters alone, so a file of millions of words costs little."""
     rows: dict[str, int] = {}
     table: list[list[float]] = []
-    with path.open("rb") as file:
-        encoding = detect_encoding(read_block(file))
-    with path.open(encoding=encoding) as lines:
-        for number, line in enumerate(lines, start=1):
-            line = line.removeprefix("\ufeff")
-            if line[:1].isspace() or not line[1:2].isspace():
-                continue
-            values = line[1:].split()
-            if number == 1 and len(values) == 1:  # The header: rows and width.
-                continue
-            try:
-                table.append([float(value) for value in values])
-            except ValueError as error:
-                raise ValueError(f"line {number}: {error}") from None
-            if len(values) != len(table[0]) or not np.isfinite(table[-1]).all():
-                raise ValueError(f"line {number}: expected {len(table[0])} finite numbers")
-            rows[line[0]] = len(table) - 1
+    for location, line in Source(path).lines(Encodings()):
+        if line[:1].isspace() or not line[1:2].isspace():
+            continue
+        values = line[1:].split()
+        if location.line == 1 and len(values) == 1:  # The header: rows and width.
+            continue
+        try:
+            table.append([float(value) for value in values])
+        except ValueError as error:
+            raise ValueError(f"line {location.line}: {error}") from None
+        if len(values) != len(table[0]) or not np.isfinite(table[-1]).all():
+            raise ValueError(f"line {location.line}: expected {len(table[0])} finite numbers")
+        rows[line[0]] = len(table) - 1
     return Vectors(rows, np.array(table, dtype=np.float32))
 
 

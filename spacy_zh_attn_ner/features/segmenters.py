@@ -13,6 +13,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 import rjieba
 
+from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS
 from spacy_zh_attn_ner.features.folding import Codes, to_text
 from spacy_zh_attn_ner.features.words import POS_IDS, Words
 from spacy_zh_attn_ner.util.errors import SetupError, require_extra
@@ -69,7 +70,7 @@ class Pkuseg:
     requirements: tuple[str, ...] = ("spacy-pkuseg>=1.0.2",)
     FILES = ("features.msgpack", "weights.npz")
     # It drops whitespace, and needs memory for all that it is given at once.
-    _PIECE = re.compile(r"[^\s。!?;]{1,500}|.", re.DOTALL)
+    _PIECE = re.compile(rf"[^\s{SENTENCE_MARKS}]{{1,500}}|.", re.DOTALL)
 
     def __init__(self, model: str) -> None:
         require_extra("spacy_pkuseg", "pkuseg")

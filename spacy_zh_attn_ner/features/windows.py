@@ -1,6 +1,5 @@
 """Cut text into the windows that the network reads, and group them by length."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -13,17 +12,14 @@ from spacy_zh_attn_ner.util.jit import compiled
 BUCKET_SIZE = 4096
 MIN_WINDOW = 16
 
-# On folded text. A title is passed over whole, since it may hold a "!" or a "?".
-_SENTENCE_END = re.compile(r"《[^《》\n]{0,40}》|(?P<end>[。!?;！？；]+[”’」』)）】]*|\n)")
-
 
 class Window(NamedTuple):
     """Reads `start:end`, and gives the answer for `owned_start:owned_end`."""
 
     start: int
     end: int
-    owned_start: int
-    owned_end: int
+    output_start: int
+    output_end: int
 
 
 class Bucket(NamedTuple):
@@ -32,29 +28,19 @@ class Bucket(NamedTuple):
     positions: Ints  # (batch, length)
     mask: Mask  # (batch, length)
     #: The cells that give an answer, as flat indices: a mask would make a GPU wait to count them.
-    owned: Ints
-
-
-def sentences(text: str) -> Iterator[tuple[int, int]]:
-    start = 0
-    for match in _SENTENCE_END.finditer(text + "\n"):
-        if mark := match["end"]:
-            end = match.start() if mark == "\n" else match.end()
-            if end > start:
-                yield start, end
-            start = match.end()
+    outputs: Ints
 
 
 def cover(stretches: Iterable[tuple[int, int]], size: int) -> Iterator[Window]:
     """A window for each stretch; several, overlapping, for one longer than `size`."""
     margin = size // 8
     for start, end in stretches:
-        owned_start = start
+        output_start = start
         while end - start > size:
-            owned_end = start + size - margin
-            yield Window(start, start + size, owned_start, owned_end)
-            start, owned_start = owned_end - margin, owned_end
-        yield Window(start, end, owned_start, end)
+            output_end = start + size - margin
+            yield Window(start, start + size, output_start, output_end)
+            start, output_start = output_end - margin, output_end
+        yield Window(start, end, output_start, end)
 
 
 def bucket(windows: Iterable[Window], max_padding: int | None) -> Iterator[Bucket]:
@@ -77,11 +63,11 @@ def _fill_bucket(table: Ints, max_padding: int) -> Bucket:
         if padding <= max_padding:
             count += 1
     positions, mask = np.empty((count, longest), np.int64), np.empty((count, longest), np.bool_)
-    owned, n_owned = np.empty(count * longest, np.int64), 0
-    for row, (start, end, owned_start, owned_end) in enumerate(table[:count]):
+    outputs, n_outputs = np.empty(count * longest, np.int64), 0
+    for row, (start, end, output_start, output_end) in enumerate(table[:count]):
         for cell, position in enumerate(range(start, start + longest)):
             positions[row, cell], mask[row, cell] = min(position, end - 1), position < end
-            if owned_start <= position < owned_end:
-                owned[n_owned] = row * longest + cell
-                n_owned += 1
-    return Bucket(positions, mask, owned[:n_owned])
+            if output_start <= position < output_end:
+                outputs[n_outputs] = row * longest + cell
+                n_outputs += 1
+    return Bucket(positions, mask, outputs[:n_outputs])

@@ -1,16 +1,13 @@
 """Zip and tar archives, read in memory so that nothing is unpacked beside them."""
 
-import lzma
 import tarfile
 import zipfile
-import zlib
 from io import BytesIO
 from pathlib import Path
 
-from spacy_zh_attn_ner.corpus.report import CorpusError
+from spacy_zh_attn_ner.util.errors import InputError
 
-Members = dict[Path, bytes]
-_DAMAGE = (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
+type Members = dict[Path, bytes]
 
 
 def read_members(archive: Path, data: bytes) -> Members:
@@ -26,8 +23,8 @@ def read_members(archive: Path, data: bytes) -> Members:
                 for member in tar
                 if member.isfile() and (file := tar.extractfile(member))
             }
-    except _DAMAGE as error:
-        raise CorpusError(f"{archive} is damaged, or is not an archive: {error}") from error
+    except Exception as error:  # Each decompressor, zstd among them, has an error of its own.
+        raise InputError(f"{archive} is damaged, or is not an archive: {error}") from error
 
 
 def find_member(archive: Path, members: Members, name: str) -> Path:
@@ -35,5 +32,5 @@ def find_member(archive: Path, members: Members, name: str) -> Path:
     found = {path for member in members for path in (member, *member.parents) if path.match(name)}
     found -= {archive, *archive.parents}
     if len(found) != 1:
-        raise CorpusError(f"{archive} should hold one {name}, but holds {len(found)}.")
+        raise InputError(f"{archive} should hold one {name}, but holds {len(found)}.")
     return found.pop()

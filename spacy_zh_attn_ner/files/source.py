@@ -1,4 +1,4 @@
-"""Bytes to numbered lines."""
+"""Reads a file, a pipe or a member of an archive as numbered lines of text."""
 
 import codecs
 import re
@@ -12,10 +12,9 @@ from pathlib import Path
 from stat import S_ISDIR
 from typing import BinaryIO, NamedTuple
 
-from spacy_zh_attn_ner.corpus.record import Place
-from spacy_zh_attn_ner.corpus.report import CorpusError, Report
 from spacy_zh_attn_ner.files.archives import Members
 from spacy_zh_attn_ner.files.encoding import detect_encoding, read_block
+from spacy_zh_attn_ner.util.errors import InputError
 
 # Not `splitlines`, which also breaks at characters that a text may hold. Files that were joined
 # end to end have a BOM after a line break.
@@ -23,19 +22,40 @@ _LINE_BREAK = re.compile(r"(?:\r{0,2}\n|\r)(?:\ufeff(?![ \t]))?")
 PIPE = Path("-")
 
 
+class Location(NamedTuple):
+    """A line of a file, as messages name it."""
+
+    path: Path
+    line: int
+    row: int | None = None  # in a JSON array, which may be all one line
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}" + (f", row {self.row}" if self.row else "")
+
+
 class Line(NamedTuple):
-    place: Place
+    location: Location
     text: str
 
 
+class Encodings(dict[str, list[Path]]):
+    """The files that were read in each encoding."""
+
+    def summary(self) -> Iterator[str]:
+        for encoding, (first, *others) in self.items():
+            yield f"Read {first}{f' and {len(others):,} more' if others else ''} as {encoding}"
+
+
 class Source(NamedTuple):
+    """A file to read, or a folder of them. Reading notes the encoding in `encodings`."""
+
     path: Path
     encoding: str | None = None
     members: Members | None = None  # of the archive that `path` leads into
     errors: str = "strict"  # what to do with bytes that cannot be decoded, as in `bytes.decode`
 
     def files(self) -> list[Path]:
-        """All under a folder but the hidden ones, or a file and those that differ in suffix."""
+        """A folder's files that are not hidden, or a file and those that differ in suffix."""
         if self.members is not None:
             return sorted(path for path in self.members if path.is_relative_to(self.path))
         if S_ISDIR(self.path.stat().st_mode):
@@ -49,15 +69,16 @@ class Source(NamedTuple):
             return BytesIO(self.members[self.path])
         return sys.stdin.buffer if self.path == PIPE else self.path.open("rb")
 
-    def text(self, report: Report) -> str:
-        return "".join(self._blocks(report)).removeprefix("\ufeff")
+    def text(self, encodings: Encodings) -> str:
+        return "".join(self._blocks(encodings)).removeprefix("\ufeff")
 
-    def lines(self, report: Report) -> Iterator[Line]:
-        """In bounded memory."""
-        return (Line(Place(self.path, n), text) for n, text in enumerate(self._split(report), 1))
+    def lines(self, encodings: Encodings) -> Iterator[Line]:
+        """Each line without its line break, in bounded memory."""
+        texts = self._split(encodings)
+        return (Line(Location(self.path, n), text) for n, text in enumerate(texts, 1))
 
-    def _split(self, report: Report) -> Iterator[str]:
-        blocks = self._blocks(report)
+    def _split(self, encodings: Encodings) -> Iterator[str]:
+        blocks = self._blocks(encodings)
         unsplit = next(blocks).removeprefix("\ufeff")
         for block in blocks:
             # The last line break may go on in the next block.
@@ -69,7 +90,7 @@ class Source(NamedTuple):
             unsplit += block
         yield from _LINE_BREAK.split(unsplit)
 
-    def _blocks(self, report: Report) -> Iterator[str]:
+    def _blocks(self, encodings: Encodings) -> Iterator[str]:
         with self.open() as file:
             block, line = read_block(file), 1
             # ASCII tells nothing of what follows it.
@@ -77,7 +98,7 @@ class Source(NamedTuple):
                 yield block.decode()
                 block, line = read_block(file), line + block.count(b"\n")
             encoding = self.encoding or detect_encoding(block)
-            report.files_by_encoding.setdefault(encoding, []).append(self.path)
+            encodings.setdefault(encoding, []).append(self.path)
             blocks = chain([block], iter(partial(read_block, file), b""), [b""])
             yield from self._decode(blocks, encoding, line)
 
@@ -85,7 +106,7 @@ class Source(NamedTuple):
         try:
             "".encode(encoding)
         except LookupError:
-            raise CorpusError(f"There is no encoding {encoding!r}.") from None
+            raise InputError(f"There is no encoding {encoding!r}.") from None
         decoder = codecs.getincrementaldecoder(encoding)(self.errors)
         for block in blocks:
             try:
@@ -93,9 +114,9 @@ class Source(NamedTuple):
             except UnicodeError as error:
                 if isinstance(error, UnicodeDecodeError):
                     line += error.object[: error.start].decode(encoding, "replace").count("\n")
-                place = Place(self.path, line)
-                raise CorpusError(
-                    f"{place}: the file is damaged, or is not {encoding} text. "
+                location = Location(self.path, line)
+                raise InputError(
+                    f"{location}: the file is damaged, or is not {encoding} text. "
                     "If it has another encoding, name it with --encoding."
                 ) from None
             line += text.count("\n")

@@ -1,40 +1,58 @@
-"""CSV and TSV lines to rows. A stray quote costs its own line, and not those after it."""
+"""Reads CSV and TSV files as rows. A stray quote costs its own line, and not those after it."""
 
-import csv
 import re
 from collections import deque
 from collections.abc import Iterator
+from importlib.util import find_spec, module_from_spec
 from itertools import islice, zip_longest
+from typing import Any
 
-from spacy_zh_attn_ner.corpus.json_rows import JsonObject, UnusableRow
-from spacy_zh_attn_ner.corpus.record import Place
-from spacy_zh_attn_ner.files.source import Line
+from spacy_zh_attn_ner.files.json_rows import Rows
+from spacy_zh_attn_ner.files.source import Line, Location
+from spacy_zh_attn_ner.util.errors import RowError
 
 _MOST_LINES_IN_A_ROW = 5000
 _LONGEST_CELL = 2**24
 
 
-def read_table(lines: Iterator[Line]) -> Iterator[tuple[Place, JsonObject | UnusableRow]]:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+def _private_csv() -> Any:
+    """Another instance of the module behind `csv`, whose limit on a cell is for all its users."""
+    spec: Any = find_spec("_csv")
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(_LONGEST_CELL)
+    return module
+
+
+_csv = _private_csv()
+
+
+def split_cells(line: str, delimiter: str, is_spaced: bool = False) -> list[str]:
+    """The cells of one line, without their quotes."""
+    return next(_csv.reader([line], delimiter=delimiter, skipinitialspace=is_spaced))
+
+
+def read_table(lines: Iterator[Line]) -> Rows:
+    """The rows under the first line, which holds the headings and shows the delimiter."""
     heading = next(lines).text
     if re.fullmatch("sep=.", heading):  # Excel's hint.
         heading = next((line.text for line in lines), "")
     delimiter = max(",\t;", key=heading.count)
     is_spaced = f"{delimiter} " in heading
-    names = next(csv.reader([heading], delimiter=delimiter, skipinitialspace=is_spaced))
+    names = split_cells(heading, delimiter, is_spaced)
     names = [f"{name}.{n}" if name in names[:n] else name for n, name in enumerate(names)]
-    for place, cells in _split(lines, delimiter, is_spaced, len(names)):
+    for location, cells in _split(lines, delimiter, is_spaced, len(names)):
         if cells is None:
-            yield place, UnusableRow("a quote is misplaced, or is not closed")
+            yield location, RowError("a quote is misplaced, or is not closed")
         elif any(cells[len(names) :]):
-            yield place, UnusableRow(f"{len(cells)} cells under {len(names)} headings")
+            yield location, RowError(f"{len(cells)} cells under {len(names)} headings")
         elif any(cell.strip() for cell in cells):
-            yield place, dict(zip_longest(names, cells[: len(names)], fillvalue=""))
+            yield location, dict(zip_longest(names, cells[: len(names)], fillvalue=""))
 
 
 def _split(
     lines: Iterator[Line], delimiter: str, is_spaced: bool, width: int
-) -> Iterator[tuple[Place, list[str] | None]]:
+) -> Iterator[tuple[Location, list[str] | None]]:
     returned: deque[Line] = deque()
     taken: list[Line] = []
 
@@ -49,11 +67,11 @@ def _split(
         cells: list[str] | None
         try:
             cells = next(
-                csv.reader(texts, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
+                _csv.reader(texts, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
             )
         except StopIteration:
             return
-        except csv.Error:
+        except _csv.Error:
             cells = None
         # Much TSV is written with no quoting, so a text may just start with a quote.
         may_be_plain = delimiter == "\t" if len(taken) > 1 else cells is None
@@ -62,4 +80,4 @@ def _split(
         )
         if is_plain or cells is None:
             returned.extendleft(reversed(taken[1:]))
-        yield taken[0].place, taken[0].text.split(delimiter) if is_plain else cells
+        yield taken[0].location, taken[0].text.split(delimiter) if is_plain else cells

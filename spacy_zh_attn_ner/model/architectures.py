@@ -8,9 +8,9 @@ from thinc.api import Model
 
 from spacy_zh_attn_ner.features.segmenters import Jieba, Pkuseg, Segmenter
 from spacy_zh_attn_ner.features.windows import BUCKET_SIZE, MIN_WINDOW
-from spacy_zh_attn_ner.model.wrapper import Blueprint, Listener, MakeEncoder, Tagger, wrap
+from spacy_zh_attn_ner.model.wrapper import Listener, MakeEncoder, Tagger, TaggerConfig, wrap
 from spacy_zh_attn_ner.nn import encoders
-from spacy_zh_attn_ner.nn.embed import EmbedSpec
+from spacy_zh_attn_ner.nn.embed import EmbedConfig
 from spacy_zh_attn_ner.nn.positions import FadingSinusoids, Sinusoids
 from spacy_zh_attn_ner.util.errors import require_extra, require_range
 
@@ -20,7 +20,7 @@ RULES = {"sinusoid": Sinusoids, "fading": FadingSinusoids, "absolute": None}
 
 def tagger(
     segmenter: Segmenter,
-    embed: EmbedSpec,
+    embed: EmbedConfig,
     encoder: MakeEncoder,
     window: int,
     transition_rate: float,
@@ -34,8 +34,8 @@ def tagger(
     if sentiment not in ("head", "joint"):
         raise ValueError(f"sentiment must be head or joint: got {sentiment}")
     head_width = sentiment_width if sentiment == "head" else None
-    blueprint = Blueprint(segmenter, embed, encoder, window, transition_rate, crf, head_width)
-    return wrap(blueprint, listener)
+    config = TaggerConfig(segmenter, embed, encoder, window, transition_rate, crf, head_width)
+    return wrap(config, listener)
 
 
 def embed(
@@ -47,7 +47,7 @@ def embed(
     hash_rows: int,
     char_dropout: float,
     word_dropout: float,
-) -> EmbedSpec:
+) -> EmbedConfig:
     widths = {"place": place_width, "pos": pos_width, "word": word_width, "bigram": bigram_width}
     require_range(1, MAX_WIDTH, char_width=char_width)
     require_range(0, MAX_WIDTH, **{f"{name}_width": width for name, width in widths.items()})
@@ -55,7 +55,7 @@ def embed(
     if hash_rows:
         require_range(2, 2**24, hash_rows=hash_rows)
     wanted = {"char": char_width} | {name: width for name, width in widths.items() if width}
-    return EmbedSpec(wanted, hash_rows, char_dropout, word_dropout)
+    return EmbedConfig(wanted, hash_rows, char_dropout, word_dropout)
 
 
 # Words
@@ -136,18 +136,18 @@ def id_cnn_encoder(width: int, repeats: int) -> MakeEncoder:
 def upstream(
     name: str, width: int, window: int, frozen_layers: int, rate: float, mixed_precision: bool
 ) -> Model:
-    from spacy_zh_attn_ner.model.transformer.upstream import UpstreamSpec, wrap_upstream
+    from spacy_zh_attn_ner.model.transformer.upstream import UpstreamConfig, wrap_upstream
 
     require_range(1, MAX_WIDTH, width=width)
     require_range(0, 100, frozen_layers=frozen_layers, rate=rate)
     require_range(MIN_WINDOW, BUCKET_SIZE, window=window)
-    return wrap_upstream(UpstreamSpec(name, width, window, frozen_layers, rate, mixed_precision))
+    return wrap_upstream(UpstreamConfig(name, width, window, frozen_layers, rate, mixed_precision))
 
 
 def listener(width: int, upstream: str) -> Listener:
-    from spacy_zh_attn_ner.model.transformer import listener as exchange
+    from spacy_zh_attn_ner.model.transformer.listener import make_listener
 
-    return exchange.listener(width, upstream)
+    return make_listener(width, upstream)
 
 
 def transformer_data() -> dict[str, None]:

@@ -6,19 +6,22 @@ from typing import NamedTuple
 from spacy.tokens import Doc
 from torch import Tensor
 
-from spacy_zh_attn_ner.features.packing import SegmentedStream
+from spacy_zh_attn_ner.features.packing import SegmentedTexts
 from spacy_zh_attn_ner.nn.span_head import SpanHead
 from spacy_zh_attn_ner.util.arrays import Ints
 
 
 class Batch(NamedTuple):
+    """The tagger's input. sentences: (sentence, 2), each start and end in `packed`"""
+
     docs: Sequence[Doc]
-    stream: SegmentedStream
-    #: Each sentence's start and end in the stream.
+    packed: SegmentedTexts
     sentences: Ints
 
 
 class Scores(NamedTuple):
+    """The tagger's output, with the head that classifies spans once they are known."""
+
     batch: Batch
     emissions: Tensor  # (position, tag)
     transitions: Tensor  # (from, to)
@@ -27,4 +30,4 @@ class Scores(NamedTuple):
 
 
 #: What `backprop` takes: tensors that were computed from the scores, each with its gradient.
-Gradients = list[tuple[Tensor, Tensor]]
+type Gradients = list[tuple[Tensor, Tensor]]

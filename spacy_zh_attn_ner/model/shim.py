@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from multiprocessing import parent_process
+from threading import Lock
 from typing import Any
 
 import torch
@@ -10,7 +12,7 @@ from thinc.api import ArgsKwargs, Optimizer, PyTorchShim
 from thinc.util import get_torch_default_device, torch2xp, xp2torch
 from torch import Tensor, nn
 
-MODEL_FORMAT = 3
+_CUDNN_LOCK = Lock()
 
 
 class LazyShim(PyTorchShim):
@@ -29,15 +31,12 @@ class LazyShim(PyTorchShim):
 
     @property
     def device(self) -> torch.device:
-        """thinc's own lists every parameter, on every call."""
+        """The module's device. thinc's own property lists every parameter on each call."""
         raise NotImplementedError
 
     def adopt(self, module: nn.Module) -> None:
         # It rests in eval mode, so no thread can switch dropout on under another.
         self._model = module.to(get_torch_default_device()).eval()
-        if self.device.type == "cuda":
-            # With TF32, cuDNN's default, an answer would depend on the shape of its batch.
-            torch.backends.cudnn.allow_tf32 = False
 
     @property
     def max_padding(self) -> int | None:
@@ -55,11 +54,11 @@ class LazyShim(PyTorchShim):
         raise NotImplementedError
 
     def predict(self, inputs: ArgsKwargs) -> Any:
-        """Always in full precision, or an answer would depend on its batch."""
-        if os.getpid() != self._home_process:
-            # A worker of `n_process`: torch's thread pool does not survive a fork.
+        """Runs the module in full precision, so that no answer depends on its batch."""
+        if os.getpid() != self._home_process and parent_process() is not None:
+            # A worker of `n_process` shares the cores, and torch's threads do not survive a fork.
             torch.set_num_threads(1)
-        with torch.no_grad():
+        with torch.no_grad(), without_tf32() if self.device.type == "cuda" else nullcontext():
             return self._model(*inputs.args)
 
     def begin_update(self, inputs: ArgsKwargs) -> tuple[Any, Callable[[ArgsKwargs], None]]:
@@ -83,7 +82,7 @@ class LazyShim(PyTorchShim):
                 )
                 _overwrite(weight, xp2torch(updated))
                 weight.grad = None
-        self._note_change()
+        self._clear_cache()
 
     @contextmanager
     def use_params(self, params: Mapping[Any, Any]) -> Iterator[None]:
@@ -93,15 +92,15 @@ class LazyShim(PyTorchShim):
             if (average := params.get(self._key(name, weight))) is not None:
                 originals.append((weight, weight.data.clone()))
                 _overwrite(weight, xp2torch(average))
-        self._note_change()
+        self._clear_cache()
         try:
             yield
         finally:
             for weight, original in originals:
                 _overwrite(weight, original)
-            self._note_change()
+            self._clear_cache()
 
-    def _note_change(self) -> None:
+    def _clear_cache(self) -> None:
         """Drop whatever was derived from the weights."""
 
     @contextmanager
@@ -117,6 +116,22 @@ class LazyShim(PyTorchShim):
         return self.id, f"{name}{tuple(weight.shape)}"
 
 
+@contextmanager
+def without_tf32() -> Iterator[None]:
+    """Turns off cuDNN's TF32 for one call. With it, an answer depends on its batch's shape."""
+    cudnn: Any = torch.backends.cudnn
+    backends = cudnn.rnn, cudnn.conv
+    with _CUDNN_LOCK:
+        precisions = [backend.fp32_precision for backend in backends]
+        for backend in backends:
+            backend.fp32_precision = "ieee"
+        try:
+            yield
+        finally:
+            for backend, precision in zip(backends, precisions, strict=True):
+                backend.fp32_precision = precision
+
+
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in it. Emulated, it is slower than full precision."""
     if device.type == "cuda":
@@ -126,6 +141,7 @@ def has_bfloat16(device: torch.device) -> bool:
 
 
 def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The tensors whose names start with `prefix`, by the rest of their names."""
     return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
 
 

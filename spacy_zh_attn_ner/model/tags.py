@@ -1,6 +1,6 @@
 """BIOES tags: spans to tags and back, the legal moves, and masks of allowed tags.
 
-Tag 0 is O, and kind `i` (see `codec`) owns the four tags from `1 + 4 * i`. A new kind adds tags
+Tag 0 is O, and kind `i` (see `scheme`) owns the four tags from `1 + 4 * i`. A new kind adds tags
 at the end and renumbers none.
 """
 
@@ -15,32 +15,32 @@ OUTSIDE = 0
 BEGIN, INSIDE, END, SINGLE = range(4)
 
 
-def count_tags(n_kinds: int) -> int:
-    return 1 + 4 * n_kinds
+def count_tags(n_types: int) -> int:
+    return 1 + 4 * n_types
 
 
-def of_kinds(n_tags: int) -> Ints:
+def by_role(n_tags: int) -> Ints:
     """Every kind's begin, inside, end and single tag. Shape: (4, kind)."""
     return np.arange(1, n_tags).reshape(-1, 4).T
 
 
-def recolour(path: Ints, new_kinds: Ints) -> Ints:
+def retype(path: Ints, new_types: Ints) -> Ints:
     """The same spans, with kind `i` turned into `new_kinds[i]`."""
-    return np.append(OUTSIDE, count_tags(0) + 4 * new_kinds[:, None] + np.arange(4))[path]
+    return np.append(OUTSIDE, count_tags(0) + 4 * new_types[:, None] + np.arange(4))[path]
 
 
-def legal_moves(n_tags: int) -> Mask:
+def legal_transitions(n_tags: int) -> Mask:
     """Which tag may follow which. Shape: (from, to)."""
     tags = np.arange(n_tags)
     closed, fresh = _closes(tags) | (tags == OUTSIDE), ~_continues(tags)
-    same_kind = _kind(tags)[:, None] == _kind(tags)
-    return np.outer(closed, fresh) | (np.outer(~closed, ~fresh) & same_kind)
+    same_type = _type(tags)[:, None] == _type(tags)
+    return np.outer(closed, fresh) | (np.outer(~closed, ~fresh) & same_type)
 
 
 def to_spans(path: Ints) -> tuple[Ints, Ints, Ints]:
     """The first position, last position and kind of each entity on a legal path."""
     firsts = np.flatnonzero(_opens(path))
-    return firsts, np.flatnonzero(_closes(path)), _kind(path[firsts])
+    return firsts, np.flatnonzero(_closes(path)), _type(path[firsts])
 
 
 def allow(n_tags: int, outside: Mask, edges: Mask | None = None) -> Mask:
@@ -67,11 +67,11 @@ def _by_edges(n_tags: int) -> Mask:
 def allow_gold(n_tags: int, spans: Iterable[tuple[int, int, list[int]]], unknown: Mask) -> Mask:
     """Allow the tags of the (start, end, kinds) spans, any tag where `unknown`, and else O."""
     allowed = allow(n_tags, outside=~unknown)
-    for start, end, kinds in spans:
+    for start, end, types in spans:
         roles = [SINGLE] if end - start == 1 else [BEGIN, *[INSIDE] * (end - start - 2), END]
         allowed[start:end] = False
-        for kind in kinds:
-            allowed[np.arange(start, end), count_tags(kind) + np.array(roles)] = True
+        for type_ in types:
+            allowed[np.arange(start, end), count_tags(type_) + np.array(roles)] = True
     return allowed
 
 
@@ -88,7 +88,7 @@ def _continues(tags: Ints) -> Mask:
     return (tags != OUTSIDE) & ~_opens(tags)
 
 
-def _kind(tags: Ints) -> Ints:
+def _type(tags: Ints) -> Ints:
     return (tags - 1) // 4
 
 

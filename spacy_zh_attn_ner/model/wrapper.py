@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import safetensors.torch
@@ -13,6 +13,7 @@ from thinc.types import Floats2d
 from thinc.util import torch2xp, xp2torch
 from torch import Tensor
 
+from spacy_zh_attn_ner.doc import boundaries
 from spacy_zh_attn_ner.features import windows
 from spacy_zh_attn_ner.features.featurizer import Featurizer
 from spacy_zh_attn_ner.features.gazetteer import Entries, index_names
@@ -22,32 +23,30 @@ from spacy_zh_attn_ner.model import tags
 from spacy_zh_attn_ner.model.scores import Batch, Gradients, Scores
 from spacy_zh_attn_ner.model.shim import LazyShim, under
 from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
-from spacy_zh_attn_ner.nn.embed import HASHED, Embed, EmbedSpec
+from spacy_zh_attn_ner.nn.embed import HASHED, Embed, EmbedConfig
 from spacy_zh_attn_ner.nn.layers import Layer, Parts
 from spacy_zh_attn_ner.nn.network import Network
-from spacy_zh_attn_ner.nn.span_head import N_CLASSIFIERS, VOTE_ROWS, SpanHead
+from spacy_zh_attn_ner.nn.span_head import SpanHead
 
 # The span head's learning rate, as a multiple of the rest's.
 HEAD_RATE = 0.4
-# That of its votes under a transformer, whose few and gentle steps would leave them near zero.
-LISTENING_VOTE_RATE = 16.0
 # This keeps its gradients from being clipped, and Adam undoes it. An article tends to have one
-# sentiment, and clipped batches vote instead of averaging, so the commonest class would win all.
+# sentiment, and clipped batches all count alike, so the commonest class would win all.
 HEAD_GRADIENT_SCALE = 0.002
 
 
 Tagger = Model[Batch, Scores]
-#: Maps docs to a transformer's vector for each offset of their stream.
+#: Maps docs to a transformer's vector for each offset of their joined texts.
 Listener = Model[Sequence[Doc], Floats2d]
 MakeEncoder = Callable[[Parts], Layer]
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class TaggerConfig:
     """All that the config says of a model. The sizes that depend on data come later."""
 
     segmenter: Segmenter
-    embed: EmbedSpec
+    embed: EmbedConfig
     make_encoder: MakeEncoder
     window: int
     transition_rate: float
@@ -61,10 +60,12 @@ class TaggerShim(LazyShim):
 
     cpu_padding = 128
 
-    def __init__(self, blueprint: Blueprint, context_width: int) -> None:
+    def __init__(self, architecture: TaggerConfig, context_width: int) -> None:
         super().__init__()
-        self.blueprint = blueprint
+        self.architecture = architecture
         self.context_width = context_width
+        #: The learning rate of the head's n-grams, as a multiple. The schedule may raise it.
+        self.ngram_rate = HEAD_RATE
 
     @property
     def featurizer(self) -> Featurizer:
@@ -81,9 +82,9 @@ class TaggerShim(LazyShim):
         return self.network.emit.weight.device
 
     def rate_of(self, name: str) -> float:
-        if name == "head.votes" and self.context_width:
-            return LISTENING_VOTE_RATE
-        rates = {"transitions": self.blueprint.transition_rate, "head": HEAD_RATE}
+        if name == "head.ngrams":
+            return self.ngram_rate
+        rates = {"transitions": self.architecture.transition_rate, "head": HEAD_RATE}
         return rates.get(name.partition(".")[0], 1.0)
 
     def finish_update(self, optimizer: Optimizer) -> None:
@@ -96,19 +97,19 @@ class TaggerShim(LazyShim):
         # On a CPU the casts would cost a network this small more than they save.
         return self.device.type == "cuda"
 
-    def read(self, docs: Sequence[Doc], texts: Sequence[str]) -> Batch:
-        stream = self.featurizer.read(texts)
-        sentences = np.array(list(windows.sentences(stream.text)), dtype=np.int64).reshape(-1, 2)
-        return Batch(docs, stream, sentences)
+    def preprocess(self, docs: Sequence[Doc], texts: Sequence[str]) -> Batch:
+        packed = self.featurizer.pack(texts)
+        sentences = np.array(list(boundaries.sentences(packed.text)), dtype=np.int64).reshape(-1, 2)
+        return Batch(docs, packed, sentences)
 
     def initialize(
         self, char_vectors: str | None, word_vectors: str | None, gazetteer: Entries | None
     ) -> None:
         """Start afresh, with no labels and no learned characters."""
-        featurizer, vectors = Featurizer.blank(self.blueprint.segmenter), {}
+        featurizer, vectors = Featurizer.blank(self.architecture.segmenter), {}
         if gazetteer is not None:
             featurizer.gazetteer = index_names(gazetteer, featurizer.folding)
-        widths = self.blueprint.embed.widths
+        widths = self.architecture.embed.widths
         if word_vectors and (width := max(widths.get(name, 0) for name in HASHED)):
             words = load_word_vectors(word_vectors)
             vectors["word_vector"] = featurizer.adopt_word_vectors(words, width)
@@ -140,50 +141,48 @@ class TaggerShim(LazyShim):
             tensors |= {f"network.{name}": t.cpu() for name, t in self.network.state_dict().items()}
         return safetensors.torch.save(tensors)
 
-    def from_bytes(self, data: bytes) -> TaggerShim:
-        if tensors := safetensors.torch.load(data):
-            arrays = {name: t.numpy() for name, t in under("features.", tensors).items()}
-            featurizer = Featurizer.from_arrays(self.blueprint.segmenter, arrays)
-            weights = under("network.", tensors)
-            if "head.read.bias" in weights and self.blueprint.head_width:
-                # Whatever the config says: `add_pipe` alone may give another default.
-                self.blueprint = replace(self.blueprint, head_width=len(weights["head.read.bias"]))
-                if "head.votes" not in weights:
-                    weights |= _add_votes(weights)
-            sizes = len(weights["emit.bias"]), len(weights.get("head.classify.bias", ()))
-            self._build(featurizer, *sizes, under("embed.pretrained.", weights))
-            self.network.load_state_dict(weights)
+    def from_bytes(self, data: bytes) -> Self:
+        return self.from_tensors(safetensors.torch.load(data))
+
+    def from_tensors(self, tensors: Mapping[str, Tensor]) -> Self:
+        """Builds the network from tensors in the current format. An unbuilt model saved none."""
+        if not tensors:
+            return self
+        arrays = {name: t.numpy() for name, t in under("features.", tensors).items()}
+        featurizer = Featurizer.from_arrays(self.architecture.segmenter, arrays)
+        weights = under("network.", tensors)
+        if "head.hidden.bias" in weights and self.architecture.head_width:
+            # Whatever the config says: `add_pipe` alone may give another default.
+            width = len(weights["head.hidden.bias"])
+            self.architecture = replace(self.architecture, head_width=width)
+        sizes = len(weights["emit.bias"]), len(weights.get("head.classify.bias", ()))
+        self._build(featurizer, *sizes, under("embed.pretrained.", weights))
+        self.network.load_state_dict(weights)
         return self
 
-    def _note_change(self) -> None:
+    def _clear_cache(self) -> None:
         if self.is_built:
-            self.network.folded = None
+            self.network.precomputed = None
 
     def _build(
         self, featurizer: Featurizer, n_tags: int, n_classes: int, vectors: Mapping[str, Tensor]
     ) -> None:
-        plan = self.blueprint
-        embed = Embed(plan.embed, featurizer.table_rows, vectors, self.context_width)
-        encoder = plan.make_encoder(embed.parts)
-        legal = torch.from_numpy(tags.legal_moves(n_tags))
-        transitions = Transitions(legal) if plan.has_crf else NoTransitions(legal)
-        if n_classes and plan.head_width is None:
+        config = self.architecture
+        embed = Embed(config.embed, featurizer.table_rows, vectors, self.context_width)
+        encoder = config.make_encoder(embed.parts)
+        legal = torch.from_numpy(tags.legal_transitions(n_tags))
+        transitions = Transitions(legal) if config.has_crf else NoTransitions(legal)
+        if n_classes and config.head_width is None:
             raise ValueError('This model was trained with model.sentiment = "head".')
-        widths = sum(embed.parts.values()), encoder.width, plan.head_width or 0
+        widths = sum(embed.parts.values()), encoder.width, config.head_width or 0
         head = SpanHead(*widths, n_classes) if n_classes else None
         self.adopt(Network(embed, encoder, transitions, head))
         self._featurizer = featurizer
 
 
-def _add_votes(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Format 2's head had one classifier. Beside a silent one, it must speak twice as loudly."""
-    louder = {name: N_CLASSIFIERS * t for name, t in weights.items() if "head.classify." in name}
-    return louder | {"head.votes": torch.zeros(VOTE_ROWS, len(weights["head.classify.bias"]))}
-
-
-def wrap(blueprint: Blueprint, listener: Listener | None) -> Tagger:
+def wrap(architecture: TaggerConfig, listener: Listener | None) -> Tagger:
     model = PyTorchWrapper_v3(cast(Network, None), _convert_inputs, _convert_outputs)
-    model.shims[0] = TaggerShim(blueprint, listener.get_dim("nO") if listener else 0)
+    model.shims[0] = TaggerShim(architecture, listener.get_dim("nO") if listener else 0)
     # The transformer finds its listeners by walking the layers.
     model.layers.extend([listener] if listener else [])
     # `set_dropout_rate` fills this in.
@@ -200,8 +199,8 @@ def _convert_inputs(model: Tagger, batch: Batch, is_train: bool) -> tuple[ArgsKw
     network = shim.network
     if is_train:
         network.dropout.p = model.attrs["dropout_rate"]
-    ids = shim.featurizer.ids(batch.stream, network.embed.features)
-    found = windows.cover(batch.sentences.tolist(), shim.blueprint.window)
+    ids = shim.featurizer.ids(batch.packed, network.embed.features)
+    found = windows.cover(batch.sentences.tolist(), shim.architecture.window)
     buckets = map(shim.upload, windows.bucket(found, shim.max_padding))
     context, backprop = _read_context(model, batch.docs, is_train)
     inputs = dict(zip(ids, shim.upload(ids.values()), strict=True)), buckets, context

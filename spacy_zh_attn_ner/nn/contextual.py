@@ -43,8 +43,8 @@ class ContextualEncoder(nn.Module):
         if self.training and n_pieces > KEPT_PIECES:
             read = partial(checkpoint, self._read, use_reentrant=False)
         vectors = self.project.weight.new_zeros(n_pieces + 1, self.project.out_features)
-        for ids, mask, owned, pieces in buckets:
-            vectors[pieces] = read(ids, mask).flatten(0, 1)[owned].float()
+        for ids, mask, outputs, pieces in buckets:
+            vectors[pieces] = read(ids, mask).flatten(0, 1)[outputs].float()
         return nn.functional.embedding(rows, vectors)
 
     def _read(self, ids: Tensor, mask: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from spacy_zh_attn_ner.nn import scan
-from spacy_zh_attn_ner.nn.lattice import list_moves, sweep, viterbi
+from spacy_zh_attn_ner.nn.lattice import forward_pass, to_sparse, viterbi
 from spacy_zh_attn_ner.util.arrays import Floats, Ints, Mask
 
 
@@ -48,10 +48,10 @@ class Expectations(NamedTuple):
 
     log_partition: float
     tags: Tensor  # (position, tag): the probability of each tag
-    moves: Tensor  # (from, to): how often each move is expected
+    transitions: Tensor  # (from, to): the expected count of each transition
 
 
-class Chain:
+class ChainCRF:
     """The distribution over all legal paths that keep to the allowed tags.
 
     emissions, allowed: (position, tag)
@@ -64,55 +64,55 @@ class Chain:
         self.emissions = emissions.float().numpy(force=True)
         self.transitions = transitions.float().numpy(force=True)
         self.allowed = allowed
-        self.moves = list_moves(self.transitions)
+        self.sparse = to_sparse(self.transitions)
 
     def best_path(self) -> Ints:
-        return viterbi(self.emissions, self.allowed, self.moves)
+        return viterbi(self.emissions, self.allowed, self.sparse)
 
     def span_marginals(self, path: Ints, firsts: Ints, lasts: Ints) -> Floats:
         """The probability that positions `first` to `last`, inclusive, are tagged as on `path`."""
-        before, scales, after = self._sweeps(path[:, None])
+        alpha, scales, beta = self._forward_backward(path[:, None])
         emitted = self.emissions[np.arange(len(path)), path] - scales
         travelled = np.cumsum(emitted + np.append(0.0, self.transitions[path[:-1], path[1:]]))
         within = emitted[firsts] + travelled[lasts] - travelled[firsts]
-        return np.exp(np.minimum(before[firsts, 0] + within + after[lasts, 0], 0.0))
+        return np.exp(np.minimum(alpha[firsts, 0] + within + beta[lasts, 0], 0.0))
 
     def log_terms(self) -> tuple[Floats, Floats, Floats]:
         """before, emitted and after, each (position, tag). Their sum is the tag's log marginal."""
-        before, scales, after = self._sweeps(self._every_tag())
-        return before, self.emissions - scales[:, None], after
+        alpha, scales, beta = self._forward_backward(self._every_tag())
+        return alpha, self.emissions - scales[:, None], beta
 
     def expectations(self) -> Expectations:
-        before, scales, after = map(torch.from_numpy, self._sweeps(self._every_tag()))
+        alpha, scales, beta = map(torch.from_numpy, self._forward_backward(self._every_tag()))
         emitted = torch.from_numpy(self.emissions) - scales[:, None]
-        leaving = (before + emitted).exp()
-        arriving = (emitted + after).exp().masked_fill(before == -torch.inf, 0.0)
-        moves = (leaving[:-1].T @ arriving[1:]) * torch.from_numpy(self.transitions).double().exp()
-        return Expectations(float(scales.sum()), (before + emitted + after).exp(), moves)
+        leaving = (alpha + emitted).exp()
+        arriving = (emitted + beta).exp().masked_fill(alpha == -torch.inf, 0.0)
+        counts = (leaving[:-1].T @ arriving[1:]) * torch.from_numpy(self.transitions).double().exp()
+        return Expectations(float(scales.sum()), (alpha + emitted + beta).exp(), counts)
 
     def _every_tag(self) -> Ints:
         return np.tile(np.arange(len(self.transitions)), (len(self.emissions), 1))
 
-    def _sweeps(self, watched: Ints) -> tuple[Floats, Floats, Floats]:
+    def _forward_backward(self, tracked: Ints) -> tuple[Floats, Floats, Floats]:
         """Forward and backward, so that log P(tag) = before + (emission - scale) + after.
 
         No term grows along the chain, so its far end is as exact as its start.
         """
         emissions, allowed = self.emissions, self.allowed
-        backward = list_moves(self.transitions.T.copy())
-        before, scales = sweep(emissions, allowed, self.moves, watched)
-        after, back_scales = sweep(emissions[::-1], allowed[::-1], backward, watched[::-1])
-        return before, scales, after[::-1] + np.cumsum(scales - back_scales[::-1])[:, None]
+        backward = to_sparse(self.transitions.T.copy())
+        alpha, scales = forward_pass(emissions, allowed, self.sparse, tracked)
+        beta, back_scales = forward_pass(emissions[::-1], allowed[::-1], backward, tracked[::-1])
+        return alpha, scales, beta[::-1] + np.cumsum(scales - back_scales[::-1])[:, None]
 
 
 def negative_log_likelihood(
-    emissions: Tensor, transitions: Tensor, possible: Mask, right: Mask
+    emissions: Tensor, transitions: Tensor, allowed: Mask, gold: Mask
 ) -> tuple[float | Tensor, tuple[Tensor, Tensor]]:
-    """The loss of the `right` paths, and its gradients by the emissions and the transitions."""
+    """The loss of the `gold` paths, and its gradients by the emissions and the transitions."""
     if scan.suits(emissions):
-        return scan.negative_log_likelihood(emissions, transitions, possible, right)
+        return scan.negative_log_likelihood(emissions, transitions, allowed, gold)
     expected, observed = (
-        Chain(emissions, transitions, allowed).expectations() for allowed in (possible, right)
+        ChainCRF(emissions, transitions, mask).expectations() for mask in (allowed, gold)
     )
-    gradients = expected.tags - observed.tags, expected.moves - observed.moves
+    gradients = expected.tags - observed.tags, expected.transitions - observed.transitions
     return expected.log_partition - observed.log_partition, gradients

@@ -9,18 +9,18 @@ from torch import Tensor, nn
 
 # The spread that a learned table starts with. A pretrained vector's is 1, so a part that has
 # one starts mostly as that.
-SPREADS = {"char": 0.4, "place": 1.0, "pos": 1.0, "word": 0.1, "bigram": 0.1}
+INIT_STDS = {"char": 0.4, "place": 1.0, "pos": 1.0, "word": 0.1, "bigram": 0.1}
 # The pretrained table of each part. A pair of characters has a vector if it spells a word.
 PRETRAINED = {"char": "char_vector", "word": "word_vector", "bigram": "word_vector"}
 # Too many to list: they share `hash_rows` learned rows by their hash.
 HASHED = ("word", "bigram")
 # The share of sentences that training reads without the gazetteer, or it would miss unlisted names.
-LIST_DROPOUT = 0.5
+GAZETTEER_DROPOUT = 0.5
 
 
 @dataclass(frozen=True)
-class EmbedSpec:
-    #: The width of each part that is wanted, by the names of `SPREADS`.
+class EmbedConfig:
+    #: The width of each part that is wanted, by the names of `INIT_STDS`.
     widths: Mapping[str, int]
     hash_rows: int
     #: How often training hides a character, and how often all that is known of its word.
@@ -28,7 +28,7 @@ class EmbedSpec:
     word_dropout: float
 
 
-class Term(NamedTuple):
+class Lookup(NamedTuple):
     """One look-up. A part of the embedding is the sum of its terms."""
 
     part: str
@@ -48,33 +48,33 @@ class Embed(nn.Module):
 
     def __init__(
         self,
-        spec: EmbedSpec,
+        config: EmbedConfig,
         rows: Mapping[str, int],
         vectors: Mapping[str, Tensor],
         context_width: int,
     ) -> None:
         super().__init__()
-        self.spec = spec
+        self.config = config
         self.n_chars = rows["char"]
-        rows = {**rows, **dict.fromkeys(HASHED, spec.hash_rows)}
+        rows = {**rows, **dict.fromkeys(HASHED, config.hash_rows)}
         self.learned = nn.ParameterDict(
             {
-                name: SPREADS[name] * torch.randn(rows[name], width)
-                for name, width in spec.widths.items()
+                name: INIT_STDS[name] * torch.randn(rows[name], width)
+                for name, width in config.widths.items()
                 if rows[name]
             }
         )
-        self.gap = nn.Embedding(rows["gap"], spec.widths["char"], padding_idx=0)
+        self.gap = nn.Embedding(rows["gap"], config.widths["char"], padding_idx=0)
         nn.init.zeros_(self.gap.weight)  # A kind of gap that training never saw changes nothing.
         self.pretrained = nn.Module()
         for name, table in vectors.items():
             self.pretrained.register_buffer(name, table.half())
-        with_vectors = [name for name in spec.widths if PRETRAINED.get(name) in vectors]
-        self.parts = {n: w for n, w in spec.widths.items() if n in (*self.learned, *with_vectors)}
+        with_vectors = [name for name in config.widths if PRETRAINED.get(name) in vectors]
+        self.parts = {n: w for n, w in config.widths.items() if n in (*self.learned, *with_vectors)}
         self.features = ["gap", *self.learned, *(f"{name}_vector" for name in with_vectors)]
-        if rows["listed"]:
-            self.listed = nn.Parameter(torch.randn(rows["listed"], spec.widths["char"]) / 2)
-            self.features.append("listed")
+        if rows["gazetteer"]:
+            self.gazetteer = nn.Parameter(torch.randn(rows["gazetteer"], config.widths["char"]) / 2)
+            self.features.append("gazetteer")
         if context_width:
             self.parts["context"] = context_width
             self.features.append("offset")
@@ -86,30 +86,30 @@ class Embed(nn.Module):
     def forward(self, ids: Mapping[str, Tensor], context: Tensor | None) -> Tensor:
         """ids: each (batch, length), context: (offset, width). Returns: (batch, length, width)"""
         parts: dict[str, Tensor] = {}
-        for name, table, rows in self.terms(ids):
-            term = nn.functional.embedding(
+        for name, table, rows in self.lookups(ids):
+            lookup = nn.functional.embedding(
                 rows, table, padding_idx=0 if table is self.gap.weight else None
             )
-            parts[name] = parts[name] + term if name in parts else term
+            parts[name] = parts[name] + lookup if name in parts else lookup
         if context is not None:
             parts["context"] = nn.functional.embedding(ids["offset"], context)
         return torch.cat([parts[name] for name in self.parts], dim=-1)
 
-    def terms(self, ids: Mapping[str, Tensor]) -> Iterator[Term]:
-        ids = {n: 1 + i % (self.spec.hash_rows - 1) if n in HASHED else i for n, i in ids.items()}
+    def lookups(self, ids: Mapping[str, Tensor]) -> Iterator[Lookup]:
+        ids = {n: 1 + i % (self.config.hash_rows - 1) if n in HASHED else i for n, i in ids.items()}
         if self.training:
-            ids = self._hide(ids, self.spec.char_dropout, "char")
-            ids = self._hide(ids, self.spec.word_dropout, "place", "pos", "word", "bigram")
+            ids = self._hide(ids, self.config.char_dropout, "char")
+            ids = self._hide(ids, self.config.word_dropout, "place", "pos", "word", "bigram")
         for name, width in self.parts.items():
             if name in ids:
-                yield Term(name, self.learned[name], ids[name])
+                yield Lookup(name, self.learned[name], ids[name])
             if (rows := ids.get(f"{name}_vector")) is not None:
-                yield Term(name, getattr(self.pretrained, PRETRAINED[name])[:, :width], rows)
-        yield Term("char", self.gap.weight, ids["gap"])
-        if (rows := ids.get("listed")) is not None:
+                yield Lookup(name, getattr(self.pretrained, PRETRAINED[name])[:, :width], rows)
+        yield Lookup("char", self.gap.weight, ids["gap"])
+        if (rows := ids.get("gazetteer")) is not None:
             if self.training:
-                rows = rows * (torch.rand(len(rows), 1, device=rows.device) >= LIST_DROPOUT)
-            yield Term("char", self.listed, rows)
+                rows = rows * (torch.rand(len(rows), 1, device=rows.device) >= GAZETTEER_DROPOUT)
+            yield Lookup("char", self.gazetteer, rows)
 
     @staticmethod
     def _hide(ids: Mapping[str, Tensor], rate: float, *parts: str) -> dict[str, Tensor]:

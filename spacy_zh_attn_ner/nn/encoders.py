@@ -12,14 +12,14 @@ from spacy_zh_attn_ner.nn.attention import (
 from spacy_zh_attn_ner.nn.conv import GatedConv, IteratedDilatedConv
 from spacy_zh_attn_ner.nn.gates import Highway
 from spacy_zh_attn_ner.nn.layers import (
+    Concatenate,
     Layer,
-    Next,
-    Parallel,
+    Linear,
     Parts,
-    Pick,
-    Project,
     Residual,
-    Series,
+    Select,
+    Sequential,
+    ShiftLeft,
 )
 from spacy_zh_attn_ner.nn.pooling import AttentionPooling
 from spacy_zh_attn_ner.nn.positions import AddPositions, Sinusoids
@@ -28,24 +28,24 @@ from spacy_zh_attn_ner.nn.relative import RelativeAttention
 
 
 def identity(parts: Parts) -> Layer:
-    return Pick(parts, *parts)
+    return Select(parts, *parts)
 
 
 def compact(parts: Parts, *, hidden: int, attention_width: int, heads: int) -> Layer:
     lstm = BiLSTM(sum(parts.values()), hidden)
-    return Series(lstm, NarrowGatedAttention(lstm.width, attention_width, heads))
+    return Sequential(lstm, NarrowGatedAttention(lstm.width, attention_width, heads))
 
 
 def self_attn(parts: Parts, *, hidden: int, heads: int) -> Layer:
     """Li and Kong's LSTM-Self_Att-CRF. With no heads it is their plain BiLSTM-CRF."""
     lstm = BiLSTM(sum(parts.values()), hidden)
-    return Series(lstm, GatedAttention(lstm.width, heads)) if heads else Series(lstm)
+    return Sequential(lstm, GatedAttention(lstm.width, heads)) if heads else Sequential(lstm)
 
 
 def att_bilstm(parts: Parts, *, hidden: int, attention: bool) -> Layer:
     """Hu et al.'s AttBi-LSTM."""
     lstm = BiLSTM(sum(parts.values()), hidden)
-    return Series(lstm, AttentionPooling(lstm.width, hidden)) if attention else Series(lstm)
+    return Sequential(lstm, AttentionPooling(lstm.width, hidden)) if attention else Sequential(lstm)
 
 
 def mfpn(
@@ -54,14 +54,14 @@ def mfpn(
     """Song and Zhou's multi-level feature perception network, or one of its branches."""
     branches = []
     if chars:
-        branches.append(Series(_read(parts, hidden, "char"), GatedConv(2 * hidden)))
+        branches.append(Sequential(_read(parts, hidden, "char"), GatedConv(2 * hidden)))
     if words:
         word_parts = ["word", "pos"] if pos else ["word"]
-        placed = Parallel(_read(parts, hidden, *word_parts), Pick(parts, "place"))
+        placed = Concatenate(_read(parts, hidden, *word_parts), Select(parts, "place"))
         attend = SelfAttention(placed.width, placed.width if residual else 2 * hidden, heads)
-        branches.append(Series(placed, Residual(attend) if residual else attend))
-    joined = Parallel(*branches)
-    return Series(joined, Highway(joined.width))
+        branches.append(Sequential(placed, Residual(attend) if residual else attend))
+    joined = Concatenate(*branches)
+    return Sequential(joined, Highway(joined.width))
 
 
 def tener(
@@ -86,20 +86,22 @@ def tener(
         attend = partial(SelfAttention, width, width, heads)
     else:
         attend = partial(RelativeAttention, heads, head_width, rule, temperature)
-    return Series(*stack, *(TransformerBlock(attend(), dropout) for _ in range(layers)))
+    return Sequential(*stack, *(TransformerBlock(attend(), dropout) for _ in range(layers)))
 
 
 def id_cnn(parts: Parts, *, width: int, repeats: int) -> Layer:
     """Strubell et al.'s iterated dilated convolutions."""
-    return Series(_with_bigrams(parts, width), IteratedDilatedConv(width, repeats))
+    return Sequential(_with_bigrams(parts, width), IteratedDilatedConv(width, repeats))
 
 
 def _with_bigrams(parts: Parts, width: int) -> Layer:
     """Linear([character; bigram]), where the next character's vector is part of the bigram."""
-    joined = Parallel(identity(parts), Series(Pick(parts, "char"), Next(parts["char"])))
-    return Series(joined, Project(joined.width, width))
+    joined = Concatenate(
+        identity(parts), Sequential(Select(parts, "char"), ShiftLeft(parts["char"]))
+    )
+    return Sequential(joined, Linear(joined.width, width))
 
 
 def _read(parts: Parts, hidden: int, *names: str) -> Layer:
-    part = Pick(parts, *names)
-    return Series(part, BiLSTM(part.width, hidden))
+    part = Select(parts, *names)
+    return Sequential(part, BiLSTM(part.width, hidden))

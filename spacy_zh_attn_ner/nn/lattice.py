@@ -16,14 +16,14 @@ from spacy_zh_attn_ner.util.jit import compiled
 FLOOR = 1e-250
 
 
-class Moves(NamedTuple):
+class SparseTransitions(NamedTuple):
     bounds: NDArray[np.uint32]
     sources: NDArray[np.uint32]
     weights: Floats
 
 
 @compiled
-def list_moves(transitions: NDArray[np.float32]) -> Moves:
+def to_sparse(transitions: NDArray[np.float32]) -> SparseTransitions:
     """transitions: (from, to), with -inf for an illegal move"""
     bounds = np.zeros(len(transitions) + 1, np.uint32)
     sources, weights, count = np.empty(transitions.size, np.uint32), np.empty(transitions.size), 0
@@ -33,15 +33,15 @@ def list_moves(transitions: NDArray[np.float32]) -> Moves:
                 sources[count], weights[count] = source, weight
                 count += 1
         bounds[tag + 1] = count
-    return Moves(bounds, sources[:count], weights[:count])
+    return SparseTransitions(bounds, sources[:count], weights[:count])
 
 
 @compiled
-def viterbi(emissions: NDArray[np.float32], allowed: Mask, moves: Moves) -> Ints:
+def viterbi(emissions: NDArray[np.float32], allowed: Mask, transitions: SparseTransitions) -> Ints:
     """The best path. emissions, allowed: (position, tag)"""
-    bounds, sources, weights = moves
+    bounds, sources, weights = transitions
     length, n_tags = emissions.shape
-    came_from = np.empty((length, n_tags), np.uint16)
+    backpointers = np.empty((length, n_tags), np.uint16)
     scores, best = np.full(n_tags, -np.inf), np.empty(n_tags)
     scores[0] = 0.0
     for t in range(length):
@@ -49,11 +49,11 @@ def viterbi(emissions: NDArray[np.float32], allowed: Mask, moves: Moves) -> Ints
         for tag in range(n_tags):
             score, source = -np.inf, 0
             if allowed[t, tag]:
-                for move in range(bounds[tag], bounds[tag + 1]):
-                    candidate = scores[sources[move]] + weights[move]
+                for index in range(bounds[tag], bounds[tag + 1]):
+                    candidate = scores[sources[index]] + weights[index]
                     if candidate > score:
-                        score, source = candidate, sources[move]
-            came_from[t, tag] = source
+                        score, source = candidate, sources[index]
+            backpointers[t, tag] = source
             best[tag] = score + emissions[t, tag]
             top = max(top, best[tag])
         for tag in range(n_tags):
@@ -61,16 +61,16 @@ def viterbi(emissions: NDArray[np.float32], allowed: Mask, moves: Moves) -> Ints
     path = np.empty(length, np.int64)
     path[-1] = np.argmax(scores)
     for t in range(length - 1, 0, -1):
-        path[t - 1] = came_from[t, path[t]]
+        path[t - 1] = backpointers[t, path[t]]
     return path
 
 
 @compiled
-def sweep(
+def forward_pass(
     emissions: NDArray[np.float32],
     allowed: Mask,
-    moves: Moves,
-    watched: Ints,
+    transitions: SparseTransitions,
+    tracked: Ints,
 ) -> tuple[Floats, Floats]:
     """The forward algorithm.
 
@@ -79,22 +79,22 @@ def sweep(
     Returns, as logs: the weight that comes into each watched tag from the normalised position
     before, (position, k); and what each position was divided by, (position,)
     """
-    bounds, sources, factors = moves.bounds, moves.sources, np.exp(moves.weights)
+    bounds, sources, factors = transitions.bounds, transitions.sources, np.exp(transitions.weights)
     length, n_tags = emissions.shape
-    arrived, scales = np.empty(watched.shape), np.empty(length)
+    alpha, scales = np.empty(tracked.shape), np.empty(length)
     message, incoming, emitted = np.zeros(n_tags), np.empty(n_tags), np.empty(n_tags)
     for t in range(length):
         top = -np.inf
         for tag in range(n_tags):
             total = 1.0 if t == 0 and tag == 0 else 0.0
             if allowed[t, tag]:
-                for move in range(bounds[tag], bounds[tag + 1]):
-                    total += message[sources[move]] * factors[move]
+                for index in range(bounds[tag], bounds[tag + 1]):
+                    total += message[sources[index]] * factors[index]
             incoming[tag], emitted[tag] = total, emissions[t, tag]
             if total > 0.0:
                 top = max(top, emitted[tag])
-        for k in range(watched.shape[1]):
-            arrived[t, k] = np.log(incoming[watched[t, k]])
+        for k in range(tracked.shape[1]):
+            alpha[t, k] = np.log(incoming[tracked[t, k]])
         total = 0.0
         for tag in range(n_tags):
             weight = max(incoming[tag] * _exp(min(emitted[tag] - top, 0.0)), FLOOR)
@@ -102,7 +102,7 @@ def sweep(
             total += message[tag]
         message *= 1.0 / total
         scales[t] = top + np.log(total)
-    return arrived, scales
+    return alpha, scales
 
 
 @compiled

@@ -20,7 +20,7 @@ class Layer(nn.Module):
         self.width = width
 
 
-class Series(Layer):
+class Sequential(Layer):
     """Layers applied in turn."""
 
     def __init__(self, *layers: Layer) -> None:
@@ -33,7 +33,7 @@ class Series(Layer):
         return x
 
 
-class Parallel(Layer):
+class Concatenate(Layer):
     """Layers that read the same input, with their outputs side by side."""
 
     def __init__(self, *layers: Layer) -> None:
@@ -55,7 +55,7 @@ class Residual(Layer):
         return x + self.layer(x, mask)
 
 
-class Pick(Layer):
+class Select(Layer):
     """The named parts of the embedding."""
 
     def __init__(self, parts: Parts, *names: str) -> None:
@@ -69,14 +69,14 @@ class Pick(Layer):
         return torch.cat([by_name[name] for name in self.names], dim=-1)
 
 
-class Next(Layer):
+class ShiftLeft(Layer):
     """The input of the next position, and zeros at the last."""
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         return nn.functional.pad((x * mask[..., None])[:, 1:], (0, 0, 0, 1))
 
 
-class Project(Layer):
+class Linear(Layer):
     def __init__(self, input_width: int, width: int) -> None:
         super().__init__(width)
         self.linear = nn.Linear(input_width, width)

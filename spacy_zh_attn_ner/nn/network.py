@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from spacy_zh_attn_ner.nn.embed import Embed
-from spacy_zh_attn_ner.nn.layers import Dropout, Layer, Series
-from spacy_zh_attn_ner.nn.precomputed import FoldedBiLSTM
+from spacy_zh_attn_ner.nn.layers import Dropout, Layer, Sequential
+from spacy_zh_attn_ner.nn.precomputed import PrecomputedBiLSTM
 from spacy_zh_attn_ner.nn.recurrent import BiLSTM
 from spacy_zh_attn_ner.nn.span_head import SpanHead
 
@@ -34,7 +34,7 @@ class Network(nn.Module):
         self.head = head
         nn.init.constant_(self.emit.bias[1:], ENTITY_BIAS)
         #: Whoever changes the weights sets this to None.
-        self.folded: FoldedBiLSTM | None = None
+        self.precomputed: PrecomputedBiLSTM | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"folded": None}
@@ -58,42 +58,53 @@ class Network(nn.Module):
         Returns: emissions (position, tag), transitions (from, to), and the head's states
             (position, width)
         """
-        head, read = self.head, self._folded_reader(ids, context) or self._reader(ids, context)
+        head, read = self.head, self._precomputed_reader(ids, context) or self._reader(ids, context)
         emissions = self.emit.weight.new_zeros(len(ids["char"]), self.n_tags)
         states = emissions.new_zeros(len(emissions), head.width if head else 0)
-        for positions, mask, owned in buckets:
-            h, words = read(positions, mask)
-            h, rows = self.dropout(h).flatten(0, 1), positions.flatten()[owned]
-            emissions.index_copy_(0, rows, self.emit(h).float().index_select(0, owned))
-            if head and words is not None:
-                states.index_copy_(0, rows, head.to_states(h, words).float().index_select(0, owned))
+        for positions, mask, outputs in buckets:
+            h, embedded = read(positions, mask)
+            h, rows = self.dropout(h).flatten(0, 1), positions.flatten()[outputs]
+            emissions.index_copy_(0, rows, self.emit(h).float().index_select(0, outputs))
+            if head and embedded is not None:
+                states.index_copy_(
+                    0, rows, head.to_states(h, embedded).float().index_select(0, outputs)
+                )
         return emissions, self.transitions(), states
 
     def _reader(self, ids: Mapping[str, Tensor], context: Tensor | None) -> Reader:
         def read(positions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | None]:
             x = self.embed({name: values[positions] for name, values in ids.items()}, context)
             x = self.dropout(x)
-            words = self.head.read_words(x.flatten(0, 1)) if self.head else None
-            return self.encoder(x, mask), words
+            embedded = self.head.project_embedding(x.flatten(0, 1)) if self.head else None
+            return self.encoder(x, mask), embedded
 
         return read
 
-    def _folded_reader(self, ids: Mapping[str, Tensor], context: Tensor | None) -> Reader | None:
+    def _precomputed_reader(
+        self, ids: Mapping[str, Tensor], context: Tensor | None
+    ) -> Reader | None:
         """Gives what `_reader` does, sooner, where it applies."""
-        lstm, *rest = self.encoder.layers if isinstance(self.encoder, Series) else [self.encoder]
+        lstm, *rest = (
+            self.encoder.layers if isinstance(self.encoder, Sequential) else [self.encoder]
+        )
         is_predicting = not (self.training or torch.is_grad_enabled())
         if not (
             isinstance(lstm, BiLSTM) and is_predicting and ids["char"].is_cpu and context is None
         ):
             return None
-        terms, other = list(self.embed.terms(ids)), self.head.read_words if self.head else None
-        folded = self.folded = self.folded or FoldedBiLSTM(self.embed.parts, terms, lstm, other)
-        rows = folded.rows_of(terms)
+        lookups, other = (
+            list(self.embed.lookups(ids)),
+            self.head.project_embedding if self.head else None,
+        )
+        precomputed = self.precomputed = self.precomputed or PrecomputedBiLSTM(
+            self.embed.parts, lookups, lstm, other
+        )
+        rows = precomputed.rows_of(lookups)
 
         def read(positions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | None]:
-            h = folded.read(rows, positions.numpy(), mask.numpy())
+            h = precomputed.read(rows, positions.numpy(), mask.numpy())
             for layer in rest:
                 h = layer(h, mask)
-            return h, folded.read_other(rows, positions.numpy()) if other else None
+            return h, precomputed.read_other(rows, positions.numpy()) if other else None
 
         return read

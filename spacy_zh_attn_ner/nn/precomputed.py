@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from spacy_zh_attn_ner.nn.embed import Term
+from spacy_zh_attn_ner.nn.embed import Lookup
 from spacy_zh_attn_ner.nn.layers import Parts
 from spacy_zh_attn_ner.nn.quantized import STATE_SCALE, Weights, multiply, quantize
 from spacy_zh_attn_ner.nn.recurrent import BiLSTM
@@ -21,14 +21,14 @@ from spacy_zh_attn_ner.util.jit import compiled
 Array = NDArray[np.float32]
 
 
-class FoldedBiLSTM:
+class PrecomputedBiLSTM:
     """`lstm(embed(ids))`, and `other(embed(ids))` for a linear layer without a bias.
 
     It is derived from their weights, and must be made anew when they change.
     """
 
     def __init__(
-        self, parts: Parts, terms: Sequence[Term], lstm: BiLSTM, other: nn.Linear | None
+        self, parts: Parts, lookups: Sequence[Lookup], lstm: BiLSTM, other: nn.Linear | None
     ) -> None:
         ways = [dict(way.named_parameters()) for way in (lstm.rightward, lstm.leftward)]
         weight = torch.cat(
@@ -41,22 +41,24 @@ class FoldedBiLSTM:
         self.hidden = lstm.width // 2
         self.recurrent = [quantize(way["weight_hh_l0"].numpy(force=True)) for way in ways]
         #: Where each term's rows start in the tables, which take no memory until they are written.
-        self.starts = np.cumsum([0, *(len(term.table) for term in terms)])
+        self.starts = np.cumsum([0, *(len(lookup.table) for lookup in lookups)])
         self.gates = torch.empty(self.starts[-1], len(self.bias))
         self.other = torch.empty(self.starts[-1], len(weight) - len(self.bias))
         self.is_ready = np.zeros(self.starts[-1], dtype=bool)
 
-    def rows_of(self, terms: Sequence[Term]) -> Ints:
+    def rows_of(self, lookups: Sequence[Lookup]) -> Ints:
         """Returns: (position, term), all ready for use"""
-        rows = np.stack([term.rows.numpy() for term in terms], axis=1) + self.starts[:-1]
+        rows = np.stack([lookup.rows.numpy() for lookup in lookups], axis=1) + self.starts[:-1]
         if (is_new := ~self.is_ready[rows]).any():
             for index in np.flatnonzero(is_new.any(axis=0)).tolist():
-                self._project(terms[index], index, np.unique(rows[is_new[:, index], index]))
+                self._project(lookups[index], index, np.unique(rows[is_new[:, index], index]))
         return rows
 
-    def _project(self, term: Term, index: int, rows: Ints) -> None:
+    def _project(self, lookup: Lookup, index: int, rows: Ints) -> None:
         # In double precision, so that a row rounds the same whichever others come with it.
-        projected = term.table[rows - self.starts[index]].double() @ self.projections[term.part].T
+        projected = (
+            lookup.table[rows - self.starts[index]].double() @ self.projections[lookup.part].T
+        )
         gates, other = projected.float().tensor_split([len(self.bias)], dim=1)
         # Each position has one row of the first term. Threads that race here write the same.
         self.gates[rows], self.other[rows] = gates if index else gates + self.bias, other
@@ -102,9 +104,9 @@ def _run(
 @compiled
 def _add_rows(total: Array, table: Array, rows: Ints, column: int) -> None:
     for row in rows:
-        term = table[row, column:]
+        lookup = table[row, column:]
         for j in range(len(total)):
-            total[j] += term[j]
+            total[j] += lookup[j]
 
 
 @compiled

@@ -19,15 +19,15 @@ def suits(emissions: Tensor) -> bool:
 
 
 def negative_log_likelihood(
-    emissions: Tensor, transitions: Tensor, possible: Mask, right: Mask
+    emissions: Tensor, transitions: Tensor, allowed: Mask, gold: Mask
 ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
     """As `crf.negative_log_likelihood`."""
     inputs = [scores.detach().double().requires_grad_() for scores in (emissions, transitions)]
-    everything, gold = (
-        _log_partition(inputs[0], inputs[1], torch.as_tensor(allowed, device=emissions.device))
-        for allowed in (possible, right)
+    all_paths, gold_paths = (
+        _log_partition(inputs[0], inputs[1], torch.as_tensor(mask, device=emissions.device))
+        for mask in (allowed, gold)
     )
-    loss = everything - gold
+    loss = all_paths - gold_paths
     by_emissions, by_transitions = torch.autograd.grad(loss, inputs)
     return loss.detach(), (by_emissions, by_transitions)
 

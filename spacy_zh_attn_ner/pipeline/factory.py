@@ -72,15 +72,12 @@ def make_recognizer(
     aliases: list[list[str]],
     scorer: Callable | None,
 ) -> TrainablePipe:
-    from spacy_zh_attn_ner.doc.extensions import register_extensions, skip_plugin_searches
     from spacy_zh_attn_ner.model.wrapper import shim_of
     from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
 
-    register_extensions()
-    skip_plugin_searches()
     # `spacy package` would pin our minor version, or omit us, but later releases load it too.
     needs = [f"{DISTRIBUTION}>={version(DISTRIBUTION)}"]
-    needs += shim_of(model).blueprint.segmenter.requirements
+    needs += shim_of(model).architecture.segmenter.requirements
     needs += ["transformers>=5"] if model.layers else []
     requirements = nlp.meta.setdefault("requirements", [])
     listed = {split_requirement(entry)[0] for entry in requirements}
@@ -100,6 +97,6 @@ def make_recognizer(
 
 
 def _run_transformers(nlp: Language, docs: Iterable[Doc]) -> Iterable[Doc]:
-    """On copies, which take the transformer's vectors with them when they go."""
+    """Runs the transformer on copies of the docs, so that its vectors are freed with them."""
     others = [name for name in nlp.pipe_names if nlp.get_pipe_meta(name).factory != "transformer"]
     return nlp.pipe((doc.copy() for doc in docs), disable=others)

@@ -1,6 +1,6 @@
 """The trainable pipe: Docs in, annotations out."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,29 +12,34 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
-from spacy_zh_attn_ner.core_entities.fitting import Fitter
+from spacy_zh_attn_ner.core_entities.fitting import RankerTrainer
 from spacy_zh_attn_ner.core_entities.ranking import Ranker
 from spacy_zh_attn_ner.core_entities.salience import MAX_CANDIDATES
+from spacy_zh_attn_ner.doc.extensions import register_extensions
 from spacy_zh_attn_ner.doc.gold import Gold, read_gold
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
-from spacy_zh_attn_ner.evaluation.scorer import watch_scores
-from spacy_zh_attn_ner.model import sentiment
-from spacy_zh_attn_ner.model.candidates import likely_mentions
-from spacy_zh_attn_ner.model.labels import Codec
-from spacy_zh_attn_ner.model.scores import Gradients, Scores
-from spacy_zh_attn_ner.model.wrapper import Tagger, shim_of
-from spacy_zh_attn_ner.nn.crf import Chain
+from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
+from spacy_zh_attn_ner.model.decoding import Decoder
+from spacy_zh_attn_ner.model.labels import LabelScheme
+from spacy_zh_attn_ner.model.scores import Batch, Gradients, Scores
+from spacy_zh_attn_ner.model.sentiment import Spans, SpanSentiments, predict_sentiment
+from spacy_zh_attn_ner.model.wrapper import Tagger, TaggerShim, shim_of
 from spacy_zh_attn_ner.pipeline import storage
-from spacy_zh_attn_ner.pipeline.annotations import annotate
+from spacy_zh_attn_ner.pipeline.annotations import (
+    rank_entities,
+    set_core_entities,
+    set_entities,
+    set_sentiments,
+    spans_of,
+)
 from spacy_zh_attn_ner.training.joining import join_opposites
-from spacy_zh_attn_ner.training.loss import Lesson
+from spacy_zh_attn_ner.training.loss import Targets
 from spacy_zh_attn_ner.training.swapping import swap_entities
-from spacy_zh_attn_ner.util.arrays import Offsets
-from spacy_zh_attn_ner.util.batching import batched
+from spacy_zh_attn_ner.util.batching import batch_by_size
 from spacy_zh_attn_ner.util.errors import SetupError, is_off, require_range
 
 # Tokens scored at once. It bounds memory where `batch_size` long articles would not.
-GROUP_SIZE = 65_536
+MAX_BATCH_TOKENS = 65_536
 
 
 class Recognizer(TrainablePipe):
@@ -60,22 +65,32 @@ class Recognizer(TrainablePipe):
         if swap_rate and model.layers:
             raise ValueError("swap_rate must be 0 with a listener: the transformer reads the docs.")
         super().__init__(vocab, model, name)
-        self.codec = Codec(is_joint=shim_of(model).blueprint.head_width is None)
+        self.scheme = LabelScheme(is_joint=shim_of(model).architecture.head_width is None)
         self.ranker = Ranker(max_core_entities, aliases)
-        self.fitter = Fitter(self.ranker)
+        self.ranker_trainer = RankerTrainer(self.ranker)
         self.upstream = upstream
         self.threshold = threshold
         self.overwrite_ents = overwrite_ents
         self.swap_rate = swap_rate
         self.scorer = scorer
+        register_extensions()
+
+    def __setstate__(self, state: Any) -> None:
+        """Unpickling, as in a worker process, does not go through the factory."""
+        super().__setstate__(state)
+        register_extensions()
+
+    @property
+    def shim(self) -> TaggerShim:
+        return shim_of(self.model)
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self.codec.labels)
+        return tuple(self.scheme.labels)
 
     @property
     def sentiments(self) -> tuple[str, ...]:
-        return tuple(self.codec.sentiments)
+        return tuple(self.scheme.sentiments)
 
     @property
     def label_data(self) -> list[str]:
@@ -90,36 +105,41 @@ class Recognizer(TrainablePipe):
             raise ValueError(f"A label must be a string that is not empty: got {label!r}")
         if label in self.labels:
             return 0
-        self.codec.learn([label])
-        self._grow()
+        self.scheme.add([label])
+        self._resize()
         return 1
 
     # Prediction
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for group in batched(stream, len, batch_size, GROUP_SIZE):
-            yield from super().pipe(group, batch_size=len(group))
+        for batch in batch_by_size(stream, len, batch_size, MAX_BATCH_TOKENS):
+            yield from super().pipe(batch, batch_size=len(batch))
 
     def predict(self, docs: Iterable[Doc]) -> Scores:
         docs = list(docs)
-        return self.model.predict(shim_of(self.model).read(docs, texts_of(docs)))
+        return self.model.predict(self.shim.preprocess(docs, texts_of(docs)))
 
     def set_annotations(self, docs: Sequence[Doc], scores: Scores) -> None:
-        if docs:
-            annotate(docs, scores, self.codec, self.ranker, self.threshold, not self.overwrite_ents)
+        if not docs:
+            return
+        decoder = Decoder(docs, scores, keep_presets=not self.overwrite_ents)
+        entities = set_entities(docs, decoder.best_entities(self.scheme), self.threshold)
+        ranked = rank_entities(self.ranker, entities, decoder, self.scheme)
+        sentiments = predict_sentiment(scores, self.scheme, spans_of(entities, ranked))
+        set_sentiments(docs, entities, sentiments)
+        set_core_entities(docs, scores.batch.packed, self.ranker, ranked, sentiments)
 
     def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
-        return super().score(examples, judge=self._judge if self.sentiments else None, **settings)
+        classify = self.classify_spans if self.sentiments else None
+        return super().score(examples, classify=classify, **settings)
 
-    def _judge(
-        self, docs: Sequence[Doc], spans: Sequence[Collection[Offsets]]
-    ) -> list[dict[Offsets, str]]:
-        """The sentiment of spans that need not be entities."""
-        verdicts: list[sentiment.Verdicts] = []
-        for group in batched(self.upstream(docs), len, len(docs), GROUP_SIZE):
-            wanted = spans[len(verdicts) : len(verdicts) + len(group)]
-            verdicts += sentiment.judge(self.predict(group), self.codec, wanted)
-        return [{span: sentiment.likeliest(v) for span, v in own.items()} for own in verdicts]
+    def classify_spans(self, docs: Sequence[Doc], spans: Spans) -> list[SpanSentiments]:
+        """The probability of each sentiment for given spans, which need not be entities."""
+        sentiments: list[SpanSentiments] = []
+        for batch in batch_by_size(self.upstream(docs), len, len(docs), MAX_BATCH_TOKENS):
+            own = spans[len(sentiments) : len(sentiments) + len(batch)]
+            sentiments += predict_sentiment(self.predict(batch), self.scheme, own)
+        return sentiments
 
     # Training
 
@@ -138,16 +158,16 @@ class Recognizer(TrainablePipe):
         if is_off(vectors):
             vectors = char_vectors = None
         char_vectors = None if is_off(char_vectors) else char_vectors
-        shim_of(self.model).initialize(char_vectors, vectors, gazetteer)
+        self.shim.initialize(char_vectors, vectors, gazetteer)
         for label in labels or ():
             self.add_label(label)
-        self.ranker.weights, self.fitter = None, Fitter(self.ranker)
+        self.ranker.weights, self.ranker_trainer = None, RankerTrainer(self.ranker)
         golds = [read_gold(example) for example in get_examples()]
-        self._learn_vocabulary(golds)
-        if self.sentiments and not self.codec.can_judge:
+        self._grow_vocabularies(golds)
+        if self.sentiments and not self.scheme.has_sentiment:
             raise SetupError('Joint tags need labelled entities. Set model.sentiment to "head".')
         if nlp is not None:
-            watch_scores(nlp, golds)
+            add_score_weights(nlp, golds)
 
     def update(
         self,
@@ -162,50 +182,55 @@ class Recognizer(TrainablePipe):
         examples = list(examples)
         validate_examples(examples, "Recognizer.update")
         golds = [read_gold(example) for example in examples]
-        self._learn_vocabulary(golds)
-        aside = {index: gold for index, gold in enumerate(golds) if self.fitter.sets_aside(gold)}
-        golds = [gold.without_entities() if i in aside else gold for i, gold in enumerate(golds)]
-        golds = swap_entities(golds, self.swap_rate)
-        # Joint tags keep to their paper, and a transformer has read the docs as they are.
-        if not (self.codec.is_joint or self.model.layers):
-            golds = join_opposites(golds)
-        batch = shim_of(self.model).read([eg.predicted for eg in examples], [g.text for g in golds])
-        if batch.stream.line_breaks.all():
+        self._grow_vocabularies(golds)
+        golds, held_out = self.ranker_trainer.hold_out(golds)
+        golds = self._augment(golds)
+        batch = self.shim.preprocess([eg.predicted for eg in examples], [g.text for g in golds])
+        if batch.packed.line_breaks.all():
             return losses
-        lesson = Lesson(batch.stream, golds, self.codec)
-        lesson.add_gaps()
-        set_dropout_rate(self.model, drop)
-        scores, backprop = self.model.begin_update(batch)
-        loss, gradients = lesson.loss(scores)
-        backprop(gradients)
-        if aside:
-            chain = Chain(scores.emissions, scores.transitions, lesson.possible)
-            self.fitter.learn(aside, batch.stream, likely_mentions(chain, batch.stream, self.codec))
+        scores, loss = self._backpropagate(batch, golds, drop)
+        self.ranker_trainer.update(held_out, scores, self.scheme)
         if sgd not in (None, False):
             self.finish_update(sgd)
-        losses[self.name] += float(loss)
+        losses[self.name] += loss
         return losses
 
     def get_loss(self, examples: Iterable[Example], scores: Scores) -> tuple[float, Gradients]:
         golds = [read_gold(example) for example in examples]
-        loss, gradients = Lesson(scores.batch.stream, golds, self.codec).loss(scores)
+        loss, gradients = Targets(scores.batch.packed, golds, self.scheme).loss(scores)
         return float(loss), gradients
 
-    def _learn_vocabulary(self, golds: Sequence[Gold]) -> None:
-        """A sourced or streamed model meets new labels and characters only in `update`."""
-        shim_of(self.model).featurizer.learn_chars(gold.text for gold in golds)
-        self.codec.learn(
+    def _augment(self, golds: Sequence[Gold]) -> list[Gold]:
+        swapped = swap_entities(golds, self.swap_rate)
+        # Joint tags keep to their paper, and a transformer has read the docs as they are.
+        return swapped if self.scheme.is_joint or self.model.layers else join_opposites(swapped)
+
+    def _backpropagate(
+        self, batch: Batch, golds: Sequence[Gold], drop: float
+    ) -> tuple[Scores, float]:
+        targets = Targets(batch.packed, golds, self.scheme)
+        targets.add_gaps()
+        set_dropout_rate(self.model, drop)
+        scores, backprop = self.model.begin_update(batch)
+        loss, gradients = targets.loss(scores)
+        backprop(gradients)
+        return scores, float(loss)
+
+    def _grow_vocabularies(self, golds: Sequence[Gold]) -> None:
+        """Adds new labels and characters, which a sourced or streamed model meets in `update`."""
+        self.shim.featurizer.learn_chars(gold.text for gold in golds)
+        self.scheme.add(
             sorted({label for gold in golds for _, _, label in gold.entities}),
             sorted({name for gold in golds for name in gold.sentiments.values()}),
         )
-        self._grow()
+        self._resize()
 
-    def _grow(self) -> None:
+    def _resize(self) -> None:
         for label in self.labels:
             # Or a label first seen inside `nlp.memory_zone()` would be freed with it.
             self.vocab.strings.add(label, allow_transient=False)
-        if (shim := shim_of(self.model)).is_built:
-            shim.grow(self.codec.n_tags, self.codec.n_head_classes)
+        if self.shim.is_built:
+            self.shim.grow(self.scheme.n_tags, self.scheme.n_head_classes)
 
     # Storage
 
@@ -224,9 +249,9 @@ class Recognizer(TrainablePipe):
         return self._from_files(lambda name: Path(path, name).read_bytes(), exclude)
 
     def _to_files(self, exclude: Iterable[str]) -> dict[str, bytes]:
-        return storage.to_files(self.codec, self.ranker, shim_of(self.model), exclude)
+        return storage.to_files(self.scheme, self.ranker, self.shim, exclude)
 
     def _from_files(self, read: Callable[[str], bytes], exclude: Iterable[str]) -> Self:
-        storage.from_files(self.codec, self.ranker, shim_of(self.model), read, exclude, self.name)
-        self._grow()
+        storage.from_files(self.scheme, self.ranker, self.shim, read, exclude, self.name)
+        self._resize()
         return self

@@ -1,59 +1,81 @@
 """The files of a saved component. docs/component.md lists them."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
+import safetensors.torch
 import srsly
 from safetensors import SafetensorError
 from spacy import util
+from torch import Tensor
 
 from spacy_zh_attn_ner.core_entities.ranking import Ranker
-from spacy_zh_attn_ner.core_entities.salience import Signs
-from spacy_zh_attn_ner.model.labels import Codec
-from spacy_zh_attn_ner.model.shim import MODEL_FORMAT
+from spacy_zh_attn_ner.core_entities.salience import Salience
+from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.wrapper import TaggerShim
-from spacy_zh_attn_ner.util.errors import require_format
+from spacy_zh_attn_ner.pipeline.migrations import migrate
+from spacy_zh_attn_ner.util.versions import MODEL_FORMAT, require_format
+
+CFG, WEIGHTS = "cfg", "model.safetensors"
+
+#: Gives the contents of a file, by its name.
+type ReadFile = Callable[[str], bytes]
 
 
 def to_files(
-    codec: Codec, ranker: Ranker, shim: TaggerShim, exclude: Iterable[str]
+    scheme: LabelScheme, ranker: Ranker, shim: TaggerShim, exclude: Iterable[str]
 ) -> dict[str, bytes]:
     cfg = {
         "format_version": MODEL_FORMAT,
-        "labels": codec.labels,
-        "sentiments": codec.sentiments,
-        "kinds": codec.kinds,
+        "labels": scheme.labels,
+        "sentiments": scheme.sentiments,
+        "entity_types": scheme.types,
         "core_weights": ranker.weights and ranker.weights._asdict(),
     }
-    writers = {"cfg": lambda: srsly.json_dumps(cfg).encode(), "model.safetensors": shim.to_bytes}
+    writers = {CFG: lambda: srsly.json_dumps(cfg).encode(), WEIGHTS: shim.to_bytes}
     return util.to_dict(writers, exclude)
 
 
 def from_files(
-    codec: Codec,
+    scheme: LabelScheme,
     ranker: Ranker,
     shim: TaggerShim,
-    read: Callable[[str], bytes],
+    read: ReadFile,
     exclude: Iterable[str],
     name: str,
 ) -> None:
-    if "cfg" not in exclude:
-        try:
-            cfg = srsly.json_loads(read("cfg"))
-        except ValueError as error:
-            raise ValueError(f"The cfg of '{name}' is damaged: {error}") from None
-        require_format(f"'{name}'", cfg["format_version"], MODEL_FORMAT)
-        # Format 1 has only labels.
-        codec.labels, codec.sentiments = cfg["labels"], cfg.get("sentiments", [])
-        codec.kinds = [(label, sentiment) for label, sentiment in cfg.get("kinds", [])]
-        codec.learn([])
-        ranker.weights = Signs(**cfg["core_weights"]) if cfg.get("core_weights") else None
-    if "model" not in exclude:
-        try:
-            shim.from_bytes(read("model.safetensors"))
-        except SafetensorError as error:
-            raise ValueError(f"The weights of '{name}' are damaged: {error}") from None
-        if shim.is_built and shim.network.sizes != (codec.n_tags, codec.n_head_classes):
-            raise ValueError(
-                f"The weights of '{name}' do not fit labels {codec.labels} and sentiments "
-                f"{codec.sentiments}, or were trained with another model.sentiment."
-            )
+    """Fills in the three from saved files of any released format. `name` is the component's."""
+    cfg = _read_cfg(read, name, is_needed=CFG not in exclude)
+    tensors = {} if "model" in exclude else _read_tensors(read, name)
+    migrate(cfg, tensors)
+    if CFG not in exclude:
+        scheme.labels, scheme.sentiments = cfg["labels"], cfg["sentiments"]
+        scheme.types = [(label, sentiment) for label, sentiment in cfg["entity_types"]]
+        ranker.weights = cfg["core_weights"] and Salience(**cfg["core_weights"])
+    shim.from_tensors(tensors)
+    if tensors and shim.network.sizes != (scheme.n_tags, scheme.n_head_classes):
+        raise ValueError(
+            f"The weights of '{name}' do not fit labels {scheme.labels} and sentiments "
+            f"{scheme.sentiments}, or were trained with another model.sentiment."
+        )
+
+
+def _read_cfg(read: ReadFile, name: str, is_needed: bool) -> dict[str, Any]:
+    """It is read even when excluded, if it was saved, since it names the weights' format."""
+    try:
+        cfg = srsly.json_loads(read(CFG))
+    except KeyError, FileNotFoundError:
+        if is_needed:
+            raise
+        return {"format_version": MODEL_FORMAT}
+    except ValueError as error:
+        raise ValueError(f"The cfg of '{name}' is damaged: {error}") from None
+    require_format(f"'{name}'", cfg["format_version"], MODEL_FORMAT)
+    return cfg
+
+
+def _read_tensors(read: ReadFile, name: str) -> dict[str, Tensor]:
+    try:
+        return safetensors.torch.load(read(WEIGHTS))
+    except SafetensorError as error:
+        raise ValueError(f"The weights of '{name}' are damaged: {error}") from None

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,21 @@ from spacy.errors import Errors
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Corpus, Example
+from spacy.vocab import Vocab
 
+from spacy_zh_attn_ner.corpus.docbin import read_docs
+from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS
 from spacy_zh_attn_ner.doc.extensions import store, stored_values
 
-_SENTENCE_MARKS = frozenset("。！？；!?;\n")
+_ENDINGS = SENTENCE_MARKS + "\n"
 
 
 class SplittingCorpus(Corpus):
     """Cuts a doc that is over `max_length` into runs of sentences, and drops none."""
+
+    def read_docbin(self, vocab: Vocab, locs: Iterable[str | Path]) -> Iterator[Doc]:
+        docs = (doc for path in locs for doc in read_docs(Path(path), vocab) if len(doc))
+        return islice(docs, self.limit or None)
 
     def make_examples(self, nlp: Language, reference_docs: Iterable[Doc]) -> Iterator[Example]:
         for doc in reference_docs:
@@ -38,7 +45,7 @@ def _sentence_starts(doc: Doc) -> list[int]:
     return [
         token.i
         for previous, token in pairwise(doc)
-        if (token.is_sent_start or previous.text[-1] in _SENTENCE_MARKS) and token.ent_iob_ != "I"
+        if (token.is_sent_start or previous.text[-1] in _ENDINGS) and token.ent_iob_ != "I"
     ]
 
 

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 import torch
 
+from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS, sentences
 from spacy_zh_attn_ner.doc.gold import Gold
-from spacy_zh_attn_ner.features.windows import sentences
 
 # How often a text that ends on a judged sentence waits for one to follow it.
 JOIN_RATE = 0.4
-_ENDINGS = "。！？；!?; \t\r\n"
+_ENDINGS = SENTENCE_MARKS + " \t\r\n"
 
 
 def join_opposites(golds: Sequence[Gold]) -> list[Gold]:

@@ -12,12 +12,17 @@ from spacy.training import Example
 from spacy.util import dot_to_object, registry, resolve_dot_names
 
 from spacy_zh_attn_ner.doc.gold import read_gold
-from spacy_zh_attn_ner.evaluation.scorer import watch_scores
+from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
+from spacy_zh_attn_ner.model.wrapper import HEAD_RATE, TaggerShim
 
 # Larger batches than this many times the config's are no faster on a CPU.
 MAX_BATCH_GROWTH = 4
 # As many examples as spaCy itself reads of a stream to initialize.
 STREAM_SAMPLE = 100
+# An n-gram's weight starts at zero, and Adam moves it by about the learning rate at each step.
+# So it needs the steps times its peak rate to reach this, whatever suits the other weights.
+NGRAM_DISTANCE = 9.0
+MAX_NGRAM_RATE = 16.0
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class SizeSchedule:
         training, epochs = nlp.config["training"], asked["max_epochs"]
         if nlp.disabled:  # A sourced component, whose `initialize` would have done this.
             examples = itertools.islice(_read_corpus(nlp), STREAM_SAMPLE if epochs < 0 else None)
-            watch_scores(nlp, list(map(read_gold, examples)))
+            add_score_weights(nlp, list(map(read_gold, examples)))
         if epochs > 0:
             steps = min(epochs * _count_batches(nlp), asked["max_steps"] or sys.maxsize)
         else:
@@ -50,9 +55,10 @@ class SizeSchedule:
         rate = training["optimizer"].get("learn_rate")
         if isinstance(rate, dict) and "total_steps" in rate:
             rate["total_steps"] = steps
+            _set_ngram_rate(nlp, steps * asked["optimizer"]["learn_rate"].get("peak", 1))
 
     def _plan(self, nlp: Language, asked: dict[str, Any]) -> int:
-        """A larger corpus needs more steps but fewer passes, larger batches and a lighter hand."""
+        """The number of steps. A large corpus also gets larger batches and less regularisation."""
         batches = _count_batches(nlp)
         steps = max(self.min_steps, self.scale * batches**0.75)
         if (excess := steps / self.long_run) > 1:
@@ -64,13 +70,20 @@ class SizeSchedule:
 
 
 def _relax(nlp: Language, asked: dict[str, Any], factor: float) -> None:
-    """Weight decay and swapping stand in for data. On a large corpus they only blur it."""
+    """Scales down weight decay and swapping, which help a small corpus and hurt a large one."""
     if "L2" in asked["optimizer"]:
         nlp.config["training"]["optimizer"]["L2"] = factor * asked["optimizer"]["L2"]
     for _, pipe in nlp.pipeline:
         if hasattr(pipe, "swap_rate"):
             # Not in the config, or it would hold for whoever trains this model further.
             pipe.swap_rate *= factor
+
+
+def _set_ngram_rate(nlp: Language, distance: float) -> None:
+    """Speeds up the n-grams of the sentiment head in a run too short or gentle to teach them."""
+    for _, pipe in nlp.pipeline:
+        if isinstance(shim := getattr(pipe, "shim", None), TaggerShim) and distance > 0:
+            shim.ngram_rate = min(max(NGRAM_DISTANCE / distance, HEAD_RATE), MAX_NGRAM_RATE)
 
 
 def _read_corpus(nlp: Language) -> Iterable[Example]:
@@ -90,13 +103,31 @@ def make_size_schedule(
     return SizeSchedule(scale, min_steps, evaluations, long_run)
 
 
-def warmup_decay(peak: float, total_steps: int, warmup: float, floor: float) -> Iterator[float]:
-    """Rises to `peak` over the first `warmup` of the steps, then falls to `floor * peak`.
+@dataclass
+class WarmupDecay(Iterator[float]):
+    """A rate that rises to `peak` over the first `warmup` of the steps, and then falls.
 
-    It stays there, so a loop that runs longer still learns. With no `total_steps` it is constant.
+    It stays at `floor * peak`, so a loop that runs longer still learns. With no `total_steps` it
+    is constant. It is no generator, because `n_process` pickles a pipeline's optimizer.
     """
-    for step in range(1, total_steps + 1):
-        progress = step / total_steps
-        share = progress / warmup if progress <= warmup else (1 - progress) / (1 - warmup)
-        yield peak * max(share, floor)
-    yield from itertools.repeat(peak * floor if total_steps else peak)
+
+    peak: float
+    total_steps: int
+    warmup: float
+    floor: float
+    step: int = 0
+
+    def __next__(self) -> float:
+        if not self.total_steps:
+            return self.peak
+        self.step += 1
+        progress = self.step / self.total_steps
+        if progress > 1:
+            return self.peak * self.floor
+        is_rising = progress <= self.warmup
+        share = progress / self.warmup if is_rising else (1 - progress) / (1 - self.warmup)
+        return self.peak * max(share, self.floor)
+
+
+def warmup_decay(peak: float, total_steps: int, warmup: float, floor: float) -> Iterator[float]:
+    return WarmupDecay(peak, total_steps, warmup, floor)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+type Ints = NDArray[np.int64]
+type Floats = NDArray[np.float64]
+type Mask = NDArray[np.bool_]
 #: A start and an exclusive end.
-Offsets = tuple[int, int]
+type Offsets = tuple[int, int]

@@ -1,14 +1,47 @@
-"""Checks of the user's settings, and the errors that are theirs to mend."""
+"""The errors that a user can mend, and the checks of settings that raise them."""
 
+import sys
 from importlib.util import find_spec
 
+_EXCERPT_LENGTH = 60
 
-class SetupError(ValueError):
-    """Vectors, a pretrained model or an extra cannot be had. spaCy would reword an OSError."""
+
+class UserError(ValueError):
+    """An error that commands print without a traceback. spaCy would reword an OSError."""
+
+
+class InputError(UserError):
+    """An input file is missing, damaged or in another format."""
+
+
+class OutputError(UserError):
+    """The output cannot be written where or how it was asked for."""
+
+
+class CorpusError(UserError):
+    """A labelled corpus cannot be converted."""
+
+
+class SetupError(UserError):
+    """Vectors, a model or an extra cannot be loaded, or do not suit each other."""
+
+
+class RowError(ValueError):
+    """One row of a file cannot be used. Readers report it and go on."""
+
+    def __init__(self, cause: str, shown: str = "") -> None:
+        super().__init__(cause)
+        self.shown = shown
+
+
+def excerpt(value: object) -> str:
+    """The start of the value's `repr`, for a message."""
+    shown = repr(value)
+    return shown if len(shown) <= _EXCERPT_LENGTH else f"{shown[:_EXCERPT_LENGTH]}..."
 
 
 def is_off(setting: str | None) -> bool:
-    """Whether it says "none", as a user turns a path off on the command line."""
+    """Whether the setting is "none", which turns a path off on the command line."""
     return setting is not None and setting.lower() == "none"
 
 
@@ -19,16 +52,14 @@ def require_range(low: float, high: float, **settings: float) -> None:
 
 
 def require_extra(module: str, extra: str) -> None:
-    if find_spec(module) is None:
+    if find_spec(module) is not None:
+        return
+    if extra == "ray" and sys.version_info >= (3, 15):
         raise SetupError(
-            f"This needs {module.replace('_', '-')}, which is not installed. Install the extra: "
-            f'pip install "spacy-zh-attn-ner[{extra}]", or ".[{extra}]" in a checkout.'
+            "This needs Ray, which has no build for Python 3.15 yet. "
+            "Use Python 3.14, or --n-process for the cores of one machine."
         )
-
-
-def require_format(what: str, version: int, newest: int) -> None:
-    if version > newest:
-        raise ValueError(
-            f"{what} was saved in format {version}, and this spacy-zh-attn-ner reads formats up "
-            f"to {newest}. Upgrade the package."
-        )
+    raise SetupError(
+        f"This needs {module.replace('_', '-')}, which is not installed. Install the extra: "
+        f'pip install "spacy-zh-attn-ner[{extra}]", or ".[{extra}]" in a checkout.'
+    )

@@ -1,15 +1,13 @@
-"""How our loops are compiled."""
+"""The decorator that compiles our loops with numba."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar, cast
+from typing import cast
 
 from numba import njit
 
-Function = TypeVar("Function", bound=Callable)
 
-
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable](function: Function) -> Function:
     jit = partial(njit, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
     try:
         return cast(Function, jit(cache=True)(function))

@@ -7,15 +7,21 @@ import sys
 import time
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import torch
 from filelock import FileLock
 from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
+from spacy_zh_attn_ner.annotate import workers
+from spacy_zh_attn_ner.annotate.fields import Fields
 from spacy_zh_attn_ner.annotate.job import Job
-from spacy_zh_attn_ner.files import output as files
+from spacy_zh_attn_ner.annotate.loading import PipelineOptions
+from spacy_zh_attn_ner.files import output
+from spacy_zh_attn_ner.util import errors
 
 TEXTS = ["华为很好，苹果太差", "😀王建军昨天去了南京。", "今天天气很好"]
 NAMES = [["华为", "苹果"], ["王建军", "南京"], []]
@@ -105,7 +111,6 @@ def test_a_bad_record_is_reported_and_its_neighbours_stay(run):
         ("in.txt", (LINES * 50).encode("utf-16")[:-1], "out.csv", "name it with --encoding"),
         ("in.jsonl", '{"text": "好"}', "in.jsonl", "is in the input"),
         ("in.txt", "好", "out.parquet", "add --ray local"),
-        ("in.txt", "好", "out.csv --ray local", "OUT is .jsonl or .parquet"),
         ("in.jsonl", '{"text": "好"}', "out.csv --title-field titel", "No record has the --title"),
         ("in.jsonl", '{"text": "好"}', "out --format sohu", "needs a 'newsId'"),
         ("in.txt", "好", "out.xlsx", "--format must be one of"),
@@ -138,13 +143,54 @@ def test_a_killed_job_resumes_as_far_as_nothing_changed(run, monkeypatch, edit, 
     assert rows()[1]["text"][-1] == "。！"[edit]
 
 
+def test_ray_says_why_it_is_missing_on_python_3_15(run, monkeypatch):
+    monkeypatch.setattr(errors, "find_spec", lambda module: None)
+    monkeypatch.setattr(errors, "sys", SimpleNamespace(version_info=(3, 15, 1)))
+    result = run("in.txt", "好", "out.jsonl", "--ray", "local")
+    assert result.exit_code == 1 and "no build for Python 3.15" in result.stderr
+
+
+def test_deep_json_is_a_bad_record_and_a_small_job_waits_for_no_worker(run, monkeypatch):
+    monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
+    deep = '{"text": "好", "x": %s}' % ("[" * 40_000 + "]" * 40_000)
+    good = [json.dumps({"text": text}) for text in TEXTS]
+    result = run("in.jsonl", "\n".join([*good, deep]), "out.jsonl", "--n-process", "2")
+    assert "in.jsonl:4: " in result.stderr and names(rows()) == NAMES
+
+
+@pytest.mark.slow
+def test_workers_take_their_share_and_keep_the_order(nlp, model_path, monkeypatch):
+    own_chunks = []
+
+    def slowly(*args, to_lines=workers._to_lines):
+        own_chunks.append(time.sleep(0.2))
+        return to_lines(*args)
+
+    def rows_until_a_worker_helped():
+        for number in range(3000):
+            yield {"text": TEXTS[number % 3], "n": number}
+            if number > len(own_chunks) + 10:
+                return
+
+    monkeypatch.setattr(workers, "_to_lines", slowly)
+    monkeypatch.setattr(workers, "CHUNK_ROWS", 1)
+    options, given = PipelineOptions(str(model_path)), rows_until_a_worker_helped()
+    done = [
+        json.loads(line) for _, line in workers.annotate_in_pool(nlp, options, Fields(), given, 2)
+    ]
+    assert len(own_chunks) < len(done)
+    assert [row["n"] for row in done] == list(range(len(done)))
+    assert names(done) == (NAMES * 1000)[: len(done)]
+
+
 def test_a_second_run_cannot_write_the_same_output(run, monkeypatch):
-    monkeypatch.setattr(files, "LOCK_SECONDS", 0)
+    monkeypatch.setattr(output, "LOCK_SECONDS", 0)
     with FileLock(".out.jsonl.lock"):
         assert "Another run is writing" in run("in.txt", LINES).stderr
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs SIGKILL")
+@pytest.mark.slow
 def test_two_processes_go_when_killed_and_the_next_run_keeps_the_order(run, model_path):
     Path("in.txt").write_text(f"{LINES}\n" * 3000, "utf-8")
     command = "annotate", model_path, "in.txt", "out.jsonl", "--n-process", "2"

@@ -4,14 +4,16 @@ import json
 from datetime import date
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
-from spacy_zh_attn_ner.annotate import parquet
-from spacy_zh_attn_ner.corpus import CorpusError
+from spacy_zh_attn_ner.util.errors import OutputError
+
+pytest.importorskip("ray", reason="Ray is not installed: it has no build for Python 3.15")
+pa, pq, parquet = map(
+    pytest.importorskip, ["pyarrow", "pyarrow.parquet", "spacy_zh_attn_ner.annotate.parquet"]
+)
 
 TEXTS = ["华为很好，苹果太差", "😀王建军昨天\u2028去了南京。", "今天天气很好"]
 
@@ -30,6 +32,7 @@ def rounded(path):
     ]
 
 
+@pytest.mark.slow
 def test_ray_gives_what_one_process_gives(model_path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = [{"n": n, "text": TEXTS[n % 3] * (1 + n % 7)} for n in range(1500)]
@@ -55,5 +58,13 @@ def test_parts_join_into_one_parquet_file_whose_columns_keep_their_types(tmp_pat
     first, second = (row for _, row in read)
     assert first == rows[0] | {"new": None} and schema.field("n").type == pa.int8()
     assert (second["day"], second["ents"][0]["sentiment_scores"]) == (None, [("good", 1.0)])
-    with pytest.raises(CorpusError, match="'n' does not fit"):
+    with pytest.raises(OutputError, match="'n' does not fit"):
         parquet.to_part([{"n": 1}, {"n": "one"}], None)
+
+
+def test_ray_refuses_an_output_that_it_cannot_write(model_path, tmp_path):
+    (source := tmp_path / "in.txt").write_text("好", "utf-8")
+    arguments = ["annotate", model_path, source, tmp_path / "out.csv", "--ray", "local"]
+    result = CliRunner().invoke(app, list(map(str, arguments)))
+    assert result.exit_code == 1 and "OUT is .jsonl or .parquet" in result.stderr
+    assert list(tmp_path.iterdir()) == [source]

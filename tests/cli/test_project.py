@@ -56,10 +56,12 @@ def test_a_built_wheel_starts_a_project(tmp_path):
     assert "not empty" in CliRunner().invoke(app, ["new", str(tmp_path / "mine")]).output
 
 
+@pytest.mark.slow
 def test_training_is_skipped_when_nothing_changed(project):
     assert "Skipping 'fit'" in spacy_cli("project", "run", "fit", cwd=project[0]).stdout
 
 
+@pytest.mark.slow
 def test_variables_reach_the_run(project, tmp_path):
     folder = copy_project(tmp_path)
     (folder / "corpus").symlink_to(project[0] / "corpus")
@@ -77,6 +79,7 @@ def test_overrides_come_with_or_without_dashes():
     assert _as_options(words) == ["--a.b", "1", "--c.d", "x=y", "--e.f", "-1", "--g.h", "i=j"]
 
 
+@pytest.mark.slow
 def test_a_package_loads_by_name_and_requires_us(project, tmp_path):
     spacy_cli("project", "run", "package", cwd=project[0])
     (wheel,) = project[0].glob("packages/sample-default/*/dist/*.whl")
@@ -131,6 +134,7 @@ def test_a_corrupt_download_leaves_nothing(remote):
     assert not (remote.parent / "project/assets/mine").exists()
 
 
+@pytest.mark.slow
 def test_a_failed_download_stops_the_workflow(remote):
     result = spacy_cli("project", "run", "train", ".", "--vars.corpus", "mine", check=False)
     assert result.returncode == 1

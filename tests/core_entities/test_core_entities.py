@@ -8,13 +8,13 @@ import torch
 from helpers import judged_examples, teach
 from models import build
 
-from spacy_zh_attn_ner.core_entities.grouping import Group, group
+from spacy_zh_attn_ner.core_entities.grouping import Cluster, group
 from spacy_zh_attn_ner.core_entities.summary import describe
 from spacy_zh_attn_ner.doc.extensions import GOLD_CORE_KEY
 from spacy_zh_attn_ner.doc.mentions import Mention
 from spacy_zh_attn_ner.model import tags
-from spacy_zh_attn_ner.model.candidates import likely_spans
-from spacy_zh_attn_ner.nn.crf import Chain
+from spacy_zh_attn_ner.model.candidates import candidate_spans
+from spacy_zh_attn_ner.nn.crf import ChainCRF
 
 ARTICLE = "华为发布新手机\n王建军昨天去了南京。李娜在上海。华为公司很好。李娜说華為很好。华为很好。"
 
@@ -96,7 +96,7 @@ def test_passing_mentions_do_not_outvote_blame(blame, by_article, expected):
     )
     chances = zip(mentions, (0.1, 0.1, blame), strict=True)
     verdicts = {m.offsets: {"negative": chance, "neutral": 1 - chance} for m, chance in chances}
-    entity = describe(Group(["甲"], mentions), 0.5, text, text, verdicts, by_article)
+    entity = describe(Cluster(["甲"], mentions), 0.5, text, text, verdicts, by_article)
     assert (entity["sentiment"], entity["evidence"]) == expected
 
 
@@ -106,7 +106,7 @@ def test_mentions_vote_by_their_confidence_and_the_surest_gives_the_evidence():
         Mention(start, start + 1, "X", sure) for start, sure in [(0, 0.9), (3, 0.7), (6, 0.8)]
     ]
     verdicts = {m.offsets: {"good": m.start == 0, "bad": m.start > 0} for m in mentions}
-    entity = describe(Group(["甲"], mentions), 0.5, text, text, verdicts, by_article=False)
+    entity = describe(Cluster(["甲"], mentions), 0.5, text, text, verdicts, by_article=False)
     assert (entity["sentiment"], entity["evidence"]) == ("bad", "甲很差。")
 
 
@@ -114,7 +114,7 @@ def test_mentions_vote_by_their_confidence_and_the_surest_gives_the_evidence():
 def test_near_misses_are_the_brute_force_marginals(seed):
     torch.manual_seed(seed)
     emissions = 1.5 * torch.randn(6, 9)
-    moves = torch.randn(9, 9).masked_fill(~torch.from_numpy(tags.legal_moves(9)), -torch.inf)
+    moves = torch.randn(9, 9).masked_fill(~torch.from_numpy(tags.legal_transitions(9)), -torch.inf)
     allowed = tags.allow(9, np.array([1, 0, 0, 0, 0, 1], bool))
     paths = np.array([(0, *path, 0) for path in product(range(9), repeat=4)])
     scores = emissions.numpy()[range(6), paths].sum(1) + moves.numpy()[
@@ -124,7 +124,7 @@ def test_near_misses_are_the_brute_force_marginals(seed):
     for path, weight in zip(paths, np.exp(scores) / np.exp(scores).sum(), strict=True):
         for span in zip(*tags.to_spans(path), strict=True) if weight else ():
             expected[span] = expected.get(span, 0) + weight
-    tables = likely_spans(Chain(emissions, moves, allowed), 0.02)
+    tables = candidate_spans(ChainCRF(emissions, moves, allowed), 0.02)
     found = {
         row[:3]: row[3] for table in tables for row in zip(*table, strict=True) if row[3] >= 0.02
     }

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from spacy_zh_attn_ner.corpus import Report, convert
+from spacy_zh_attn_ner.corpus import convert
+from spacy_zh_attn_ner.corpus.report import Report
 
 ROOT = Path(__file__).parents[2]
 CORPORA = Path(os.environ.get("ZH_NER_CORPORA", ROOT / "assets"))

@@ -9,8 +9,9 @@ from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.corpus import CorpusError, convert, writing
-from spacy_zh_attn_ner.doc.extensions import CORPUS_FORMAT, CORPUS_FORMAT_KEY
+from spacy_zh_attn_ner.doc.extensions import CORPUS_FORMAT_KEY
 from spacy_zh_attn_ner.files import encoding as blocks
+from spacy_zh_attn_ner.util.versions import CORPUS_FORMAT
 
 TEXT = "张三来到北京参加这个会议。"
 CONLL = tagged(TEXT, "B-人名 I-人名 O O B-LOC I-LOC" + " O" * 7)
@@ -127,6 +128,7 @@ def test_a_named_encoding_is_used():
     assert "as gbk" in str(result.report)
 
 
+@pytest.mark.slow
 def test_the_locale_does_not_matter(source):
     source.write_text(CONLL, encoding="gb18030")
     target = source.with_name("out.spacy")

@@ -22,8 +22,9 @@ from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.cli.project.convert import read_splits
 from spacy_zh_attn_ner.cli.project.table import look_up
 from spacy_zh_attn_ner.corpus.mixing import without_labels
-from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
+from spacy_zh_attn_ner.corpus.record import Annotation, Record
 from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.files.source import Location
 
 PAIR = {"1.ann": "T1\tPerson-Name 0 2\t张三\n", "1.txt": "张三来了"}
 ARCHIVE = Path("assets/mine/data.tar.xz")
@@ -136,10 +137,12 @@ def test_a_part_takes_only_whole_numbers_from_one(wrong):
     ],
 )
 def test_a_part_without_labels_keeps_only_the_sentences_that_teach(spans, kept):
-    text, place = "甲来。乙涨，丙跌！丁走\n\n戊平", Place(Path("rows"), 1)
+    text, place = "甲来。乙涨，丙跌！丁走\n\n戊平", Location(Path("rows"), 1)
     starts = {span: text.index(span) for span in spans}
-    mentions = [Mention(place, at, at + len(s), "X", sentiment=s) for s, at in starts.items()]
-    records = list(without_labels([Record(place, text, [*mentions, Mention(place, 9, 10, "X")])]))
+    mentions = [Annotation(place, at, at + len(s), "X", sentiment=s) for s, at in starts.items()]
+    records = list(
+        without_labels([Record(place, text, [*mentions, Annotation(place, 9, 10, "X")])])
+    )
     assert [record.text for record in records] == [kept] * bool(kept)
     for record in records:
         assert not any(each.label for each in record.mentions)

@@ -95,6 +95,7 @@ def test_jsonl_rows_may_name_their_core_entities():
 
 
 @pytest.mark.parametrize("escaped", [False, True])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch, escaped):
     line = json.dumps(json.loads(article("华为", "很好" * 1500, 华为="POS")), ensure_ascii=escaped)
     monkeypatch.setattr(encoding, "_BLOCK_BYTES", 2**16)

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.distill import labelling, raw
-from spacy_zh_attn_ner.distill.exclusion import HeldTexts
+from spacy_zh_attn_ner.distill.exclusion import HeldOutTexts
 
 RAW = ["王建军昨天去了南京。", "华为很好，苹果太差。", "今天没有什么事"]
 BRIEFLY = ["training.max_steps=2", "--vectors", "none"]
@@ -132,4 +132,4 @@ def test_the_workflow_trains_bert_once_and_leaves_a_model_without_it(
 )
 def test_a_held_text_is_known_however_it_is_cut_or_dressed(text, is_held):
     held = ["我们明天一起去北京看长城。清华大学的研究人员在昨天发布了一份新的报告", "谢谢！"]
-    assert (text in HeldTexts(held)) == is_held
+    assert (text in HeldOutTexts(held)) == is_held

@@ -1,8 +1,6 @@
 import json
 
 import pytest
-import spacy
-import srsly
 from helpers import examples_of, fresh_nlp, python, teach
 from spacy.tokens import Doc, DocBin, Span
 
@@ -29,16 +27,6 @@ def test_the_values_survive_bytes_docbin_json_and_joining(nlp):
         assert copy._.core_entities == doc._.core_entities != []
     assert values(Doc.from_docs([doc, doc])) == expected * 2
     assert values(doc[5:].as_doc(copy_user_data=True)) == expected[1:]
-
-
-@pytest.mark.parametrize("plugins", [{}, {"theirs": lambda value, chain: value}])
-def test_srsly_stops_searching_for_plugins_only_if_it_has_none(plugins, monkeypatch):
-    monkeypatch.setattr(srsly.msgpack_encoders, "entry_points", True)
-    monkeypatch.setattr(srsly.msgpack_encoders, "get_entry_points", lambda: plugins)
-    before = srsly.msgpack_encoders.get_all()
-    spacy.blank("zh").add_pipe("zh_attn_ner")
-    assert srsly.msgpack_encoders.entry_points == bool(plugins)
-    assert srsly.msgpack_encoders.get_all() == before
 
 
 def test_a_relabelled_span_keeps_no_stale_value(nlp):

@@ -15,21 +15,20 @@ from helpers import (
 from models import build
 from thinc.api import Adam
 
-from spacy_zh_attn_ner.annotate.dictionary import read_gazetteer
-from spacy_zh_attn_ner.features.folding import as_table, folding_pairs
-from spacy_zh_attn_ner.features.gazetteer import index_names, mark_names
-from spacy_zh_attn_ner.features.packing import Stream
+from spacy_zh_attn_ner.features.folding import default_folding
+from spacy_zh_attn_ner.features.gazetteer import index_names, mark_names, read_gazetteer
+from spacy_zh_attn_ner.features.packing import PackedTexts
 from spacy_zh_attn_ner.model.wrapper import shim_of
 from spacy_zh_attn_ner.util.errors import SetupError
 
 
 @pytest.fixture(scope="module")
 def folding():
-    return as_table(folding_pairs())
+    return default_folding()
 
 
 def marks(entries, texts, folding):
-    return mark_names(index_names(entries, folding), Stream(texts, folding))[1:-1].tolist()
+    return mark_names(index_names(entries, folding), PackedTexts(texts, folding))[1:-1].tolist()
 
 
 def test_names_match_in_any_width_case_script_or_spacing_but_not_across_texts(folding):
@@ -76,10 +75,10 @@ def test_every_config_reads_a_file_as_people_save_it(config, tiny_encoder, tmp_p
     nlp = build(config.stem, tiny_encoder, **{"paths.gazetteer": str(path)})
     path.unlink()
     teach(nlp, examples_of(nlp), 1)
-    assert network_of(nlp).embed.listed.shape[0] == 7
+    assert network_of(nlp).embed.gazetteer.shape[0] == 7
     featurizer = shim_of(nlp.get_pipe("zh_attn_ner").model).featurizer
-    ids = featurizer.ids(featurizer.read(["上海北京大学"]), ["listed"])
-    assert ids["listed"].tolist() == [0, 1, 3, 4, 5, 5, 6, 0]
+    ids = featurizer.ids(featurizer.pack(["上海北京大学"]), ["gazetteer"])
+    assert ids["gazetteer"].tolist() == [0, 1, 3, 4, 5, 5, 6, 0]
 
 
 @pytest.mark.parametrize(

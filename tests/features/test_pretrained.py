@@ -114,7 +114,7 @@ def test_a_saved_model_needs_neither_source(tmp_path, encoder, pipeline):
         "word_vector": torch.float16,
     }
     featurizer = shim_of(nlp.get_pipe("zh_attn_ner").model).featurizer
-    ids = featurizer.ids(featurizer.read(["臺a在北京"]), vectors)
+    ids = featurizer.ids(featurizer.pack(["臺a在北京"]), vectors)
     assert (ids["char_vector"][1:-1] > 0).tolist() == [True, True, False, True, False]
     assert ids["word_vector"][1:-1].tolist() == [0, 0, 0, 2, 2]
 

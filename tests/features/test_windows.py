@@ -3,17 +3,18 @@ import random
 import numpy as np
 import pytest
 
+from spacy_zh_attn_ner.doc import boundaries
 from spacy_zh_attn_ner.features import windows
 
 MAX_PADDING = 100
 
 
 def split(text, size):
-    return list(windows.cover(windows.sentences(text), size))
+    return list(windows.cover(boundaries.sentences(text), size))
 
 
 def pieces(text):
-    return [text[start:end] for start, end in windows.sentences(text)]
+    return [text[start:end] for start, end in boundaries.sentences(text)]
 
 
 def test_text_is_cut_at_sentence_ends_but_not_inside_a_title():
@@ -30,14 +31,14 @@ def test_every_character_is_answered_once_and_with_context(seed):
     found = split(text, size)
     for window in found:
         assert window.end - window.start <= size
-        assert window.owned_start - window.start in (0, size // 8)
-        assert window.end - window.owned_end in (0, size // 8)
+        assert window.output_start - window.start in (0, size // 8)
+        assert window.end - window.output_end in (0, size // 8)
 
     answers = np.zeros(len(text), int)
-    for positions, mask, owned in windows.bucket(found, MAX_PADDING):
+    for positions, mask, outputs in windows.bucket(found, MAX_PADDING):
         assert positions.size <= windows.BUCKET_SIZE
         assert (~mask).sum() <= MAX_PADDING
-        np.add.at(answers, positions.ravel()[owned], 1)
+        np.add.at(answers, positions.ravel()[outputs], 1)
     assert answers.tolist() == [char != "\n" for char in text]
 
 

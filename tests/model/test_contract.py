@@ -85,11 +85,11 @@ def test_prediction_equals_the_training_network_even_as_it_learns(name, monkeypa
     def check():
         fast = list(nlp.pipe(texts))
         with monkeypatch.context() as patch:
-            patch.setattr(Network, "_folded_reader", lambda *_: None)
+            patch.setattr(Network, "_precomputed_reader", lambda *_: None)
             assert_same_answers(fast, nlp.pipe(texts))
 
     check()
-    assert network_of(nlp).folded and nlp(TEXTS[0]).ents
+    assert network_of(nlp).precomputed and nlp(TEXTS[0]).ents
     teach(nlp, examples_of(nlp, [("王芳去北京", [(0, 2, "LOC")])]), 3, optimizer)
     check()
     with nlp.use_params(optimizer.averages):
@@ -130,6 +130,7 @@ def test_it_judges_gold_spans_that_it_did_not_find(trained, name, monkeypatch):
     assert (scores["ents_f"], scores["sentiment_f"], scores["sentiment_mixed_f"]) == (0, 1, 1)
 
 
+@pytest.mark.slow
 def test_every_model_reloads_in_a_fresh_process(trained, tmp_path):
     for name, nlp in trained.items():
         nlp.to_disk(tmp_path / name)

@@ -28,7 +28,7 @@ from spacy_zh_attn_ner.doc.gold import read_gold
 from spacy_zh_attn_ner.evaluation.report.comparison import Case
 from spacy_zh_attn_ner.evaluation.report.page import render
 from spacy_zh_attn_ner.model import sentiment, tags
-from spacy_zh_attn_ner.nn.span_head import CLAUSES, REACH, SLOPES, VOTE_GAIN, VOTE_ROWS
+from spacy_zh_attn_ner.nn.span_head import CLAUSES, NGRAM_GAIN, NGRAM_ROWS, REACH, SLOPES
 from spacy_zh_attn_ner.training.corpus import make_corpus
 from spacy_zh_attn_ner.util.errors import SetupError
 
@@ -71,17 +71,17 @@ def test_the_head_equals_a_plain_loop(nlp):
     for query, slope in zip(head.query(ends).chunk(len(SLOPES)), SLOPES, strict=True):
         parts.append((values @ query / head.width**0.5 - slope * distances).softmax(0) @ values)
     attended = head.classify(head.hidden(torch.cat(parts)).tanh())
-    stream, weights = scores.batch.stream, [0.5 ** min(n, CLAUSES - 1) for *_, n in around]
-    votes = sum(
-        weight * head.votes[int(grams[1 + t]) % VOTE_ROWS]
+    stream, weights = scores.batch.packed, [0.5 ** min(n, CLAUSES - 1) for *_, n in around]
+    ngram_logits = sum(
+        weight * head.ngrams[int(grams[1 + t]) % NGRAM_ROWS]
         for (_, t, _, _), weight in zip(around, weights, strict=True)
         for grams in (stream.codes, stream.bigrams())
     )
-    assert votes.abs().max() > 0.01
-    expected = torch.stack([attended, VOTE_GAIN * votes / np.linalg.norm(weights)])
-    found = sentiment.logits(scores, pipe.codec, [[(first, last + 1)]])[0]
+    assert ngram_logits.abs().max() > 0.01
+    expected = torch.stack([attended, NGRAM_GAIN * ngram_logits / np.linalg.norm(weights)])
+    found = sentiment.span_logits(scores, pipe.scheme, [[(first, last + 1)]])[0]
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
-    (verdict,) = sentiment.judge(scores, pipe.codec, [[(first, last + 1)]])[0].values()
+    (verdict,) = sentiment.predict_sentiment(scores, pipe.scheme, [[(first, last + 1)]])[0].values()
     assert list(verdict.values()) == pytest.approx(expected.mean(0).softmax(0).tolist(), abs=1e-4)
 
 
@@ -91,9 +91,9 @@ def test_joint_tags_give_the_brute_force_confidence_and_sentiment():
     doc = nlp("李雷好")
     scores = pipe.predict([doc])
     emissions, moves = scores.emissions.numpy(), scores.transitions.numpy()
-    paths = np.array([(0, *path, 0) for path in product(range(pipe.codec.n_tags), repeat=3)])
+    paths = np.array([(0, *path, 0) for path in product(range(pipe.scheme.n_tags), repeat=3)])
     weights = np.exp(emissions[range(5), paths].sum(1) + moves[paths[:, :-1], paths[:, 1:]].sum(1))
-    begin, inside, end, single = tags.of_kinds(pipe.codec.n_tags)
+    begin, inside, end, single = tags.by_role(pipe.scheme.n_tags)
 
     def weight(*starts):
         return weights[(paths[:, 1 : 1 + len(starts)] == starts).all(axis=1)].sum()
@@ -101,7 +101,7 @@ def test_joint_tags_give_the_brute_force_confidence_and_sentiment():
     (ent,) = doc.ents
     assert (ent.text, ent.label_) == ("李雷", "PER")
     marginal = (
-        sum(weight(begin[k], end[k]) for k in pipe.codec.kinds_of("PER", None)) / weights.sum()
+        sum(weight(begin[k], end[k]) for k in pipe.scheme.types_of("PER", None)) / weights.sum()
     )
     assert ent._.confidence == pytest.approx(marginal, abs=1e-4)
     for roles in ([single], [begin, end], [begin, inside, end]):
@@ -109,9 +109,11 @@ def test_joint_tags_give_the_brute_force_confidence_and_sentiment():
             sum(
                 weight(*(role[k] for role in roles), 0, *[0] * (3 - len(roles))) for k in set(kinds)
             )
-            for kinds in pipe.codec.recolourings()
+            for kinds in pipe.scheme.types_by_sentiment()
         ]
-        (verdict,) = sentiment.judge(scores, pipe.codec, [[(0, len(roles))]])[0].values()
+        (verdict,) = sentiment.predict_sentiment(scores, pipe.scheme, [[(0, len(roles))]])[
+            0
+        ].values()
         assert list(verdict.values()) == pytest.approx(np.divide(by_mood, sum(by_mood)), abs=1e-4)
 
 
@@ -139,9 +141,9 @@ def test_an_entity_without_a_sentiment_teaches_only_its_span(name):
 @both_ways
 def test_a_target_teaches_its_sentiment_and_no_label(name):
     nlp, targets = build(name, None), []
-    for text, mood in [("股价很好", "good"), ("股价太差", "坏")]:
+    for text, polarity in [("股价很好", "good"), ("股价太差", "坏")]:
         targets.append(Example(nlp.make_doc(text), nlp.make_doc(text)))
-        set_value("sentiment", targets[-1].reference[:2], mood)
+        set_value("sentiment", targets[-1].reference[:2], polarity)
     teach(nlp, examples_of(nlp) + targets, 60)
     assert nlp.get_pipe("zh_attn_ner").labels == ("LOC", "PER")
     assert nlp.evaluate(targets)["sentiment_f"] == 1
@@ -193,7 +195,11 @@ def test_gold_sentiment_survives_the_reader_and_its_splitting(settings, lengths,
     DocBin(docs=[doc], store_user_data=True).to_disk(tmp_path / "corpus.spacy")
     golds = list(map(read_gold, make_corpus(tmp_path / "corpus.spacy", **settings)(nlp)))
     assert [len(gold.text) for gold in golds] == lengths
-    found = [(gold.text[a:b], mood) for gold in golds for (a, b), mood in gold.sentiments.items()]
+    found = [
+        (gold.text[a:b], sentiment)
+        for gold in golds
+        for (a, b), sentiment in gold.sentiments.items()
+    ]
     assert found == [("李雷", "good"), ("王芳", "坏")] * 4
     assert golds[0].core == (None if settings else [("李雷", None)])
 

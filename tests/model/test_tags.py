@@ -17,7 +17,7 @@ def test_spans_survive_the_trip_through_tags(seed):
     )
     assert (allowed.sum(axis=1) == 1).all()
     path = allowed.argmax(axis=1)
-    assert tags.legal_moves(13)[path[:-1], path[1:]].all()
+    assert tags.legal_transitions(13)[path[:-1], path[1:]].all()
     firsts, lasts, labels = tags.to_spans(path)
     assert list(zip(firsts, lasts + 1, labels, strict=True)) == spans
 
@@ -27,8 +27,8 @@ def letters(mask):
 
 
 def test_legal_moves():
-    assert letters(tags.legal_moves(5)) == ["OBS", "IE", "IE", "OBS", "OBS"]
-    assert not tags.legal_moves(9)[1:3, 5:].any()
+    assert letters(tags.legal_transitions(5)) == ["OBS", "IE", "IE", "OBS", "OBS"]
+    assert not tags.legal_transitions(9)[1:3, 5:].any()
 
 
 def test_entities_start_and_end_only_on_edges():

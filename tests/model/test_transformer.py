@@ -16,8 +16,8 @@ from spacy.training.loop import train
 from thinc.api import Adam
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from spacy_zh_attn_ner.features.folding import folding_pairs
-from spacy_zh_attn_ner.model.transformer.wordpieces import Piecer
+from spacy_zh_attn_ner.features.folding import default_folding
+from spacy_zh_attn_ner.model.transformer.wordpieces import WordPieceEncoder
 from spacy_zh_attn_ner.nn import contextual
 from spacy_zh_attn_ner.util import errors
 from spacy_zh_attn_ner.util.errors import SetupError
@@ -45,7 +45,7 @@ def vectors_of(nlp, text):
 def test_each_character_takes_its_pieces_vector_and_a_blank_takes_none(bert):
     shim = shim_of(bert)
     tokens = ["[CLS]", "去", "i", "##phone", "pro", "京", "[SEP]"]
-    ids = torch.tensor([[shim.piecer.tokenizer.token_to_id(token) for token in tokens]])
+    ids = torch.tensor([[shim.wordpieces.tokenizer.token_to_id(token) for token in tokens]])
     pieces = shim._model.project(shim._model.encoder(ids).last_hidden_state)[0].detach()
     pieces[0] = 0
     expected = pieces[[0, 1, 2, 3, 3, 3, 3, 3, 0, 4, 4, 4, 0, 5]]
@@ -58,10 +58,10 @@ def test_a_character_spelled_in_bytes_takes_its_last_piece():
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.add_special_tokens(["<s>"])
     tokenizer.post_processor = processors.TemplateProcessing("$A <s>", special_tokens=[("<s>", 0)])
-    piecer = Piecer(tokenizer.to_str(), folding_pairs())
-    pieces = piecer.read(["北京<s>"])
+    wordpieces = WordPieceEncoder(tokenizer.to_str(), default_folding())
+    pieces = wordpieces.read(["北京<s>"])
     assert pieces.rows.tolist() == [9, 2, 5, 6, 7, 8, 9] and 0 not in pieces.ids
-    (bucket,) = piecer.bucket(pieces, 16, None)
+    (bucket,) = wordpieces.bucket(pieces, 16, None)
     assert bucket.ids.tolist() == [[*pieces.ids, 0]]
 
 
@@ -93,6 +93,11 @@ def test_threads_and_copies_give_the_same_answers(bert, tmp_path):
     bert.to_disk(tmp_path)
     copy = pickle.loads(pickle.dumps(spacy.load(tmp_path)))
     assert_same_answers(copy.pipe(texts), bert.pipe(texts))
+
+
+@pytest.mark.slow
+def test_two_processes_give_the_same_answers(bert):
+    texts = [text for text, _ in TINY_CORPUS] * 10
     assert_same_answers(bert.pipe(texts, n_process=2, batch_size=8), bert.pipe(texts))
 
 
@@ -193,7 +198,7 @@ def test_an_encoder_with_no_limit_takes_the_configs_window(tiny_encoder):
     shim = shim_of(build("bert", tiny_encoder))
     assert shim.window == 62
     shim._model.encoder.config.max_position_embeddings = -1  # As XLNet's.
-    shim._build(shim._model.encoder, shim.piecer)
+    shim._build(shim._model.encoder, shim.wordpieces)
     assert shim.window == 256
 
 

@@ -9,7 +9,7 @@ import torch
 
 from spacy_zh_attn_ner.model import tags
 from spacy_zh_attn_ner.nn import crf, scan
-from spacy_zh_attn_ner.nn.crf import Chain, Transitions
+from spacy_zh_attn_ner.nn.crf import ChainCRF, Transitions
 from spacy_zh_attn_ner.util.jit import compiled
 
 LETTERS = "OBIESbies"  # Two labels.
@@ -23,7 +23,7 @@ def random_case(seed, inside_bonus=0.0, dtype=torch.float32):
     length = int(rng.integers(1, 6)) + 2
     emissions = torch.tensor(rng.normal(0, 2, (length, len(LETTERS))), dtype=dtype)
     emissions[:, [2, 6]] += inside_bonus
-    module = Transitions(torch.from_numpy(tags.legal_moves(len(LETTERS))))
+    module = Transitions(torch.from_numpy(tags.legal_transitions(len(LETTERS))))
     module.scores.data = torch.tensor(rng.normal(0, 1, module.scores.shape), dtype=torch.float32)
     allowed = rng.random(emissions.shape) < 0.8
     allowed[[0, -1]] = False
@@ -44,7 +44,7 @@ def enumerate_paths(emissions, transitions, allowed):
 def test_best_path_and_span_marginals_equal_brute_force(seed, inside_bonus):
     case = random_case(seed, inside_bonus)
     paths, scores = enumerate_paths(*case)
-    chain = Chain(*case)
+    chain = ChainCRF(*case)
     best = chain.best_path()
     assert best.tolist() == paths[scores.argmax()].tolist()
 
@@ -73,7 +73,7 @@ def test_loss_and_gradients_equal_brute_force(method, seed):
 def test_confidence_does_not_decay_along_a_long_chain():
     emissions, transitions, allowed = random_case(3)
     repeats = 30_000
-    chain = Chain(emissions.repeat(repeats, 1) + 20, transitions, np.tile(allowed, (repeats, 1)))
+    chain = ChainCRF(emissions.repeat(repeats, 1) + 20, transitions, np.tile(allowed, (repeats, 1)))
     path = chain.best_path()
     marginals = chain.span_marginals(path, *tags.to_spans(path)[:2]).reshape(repeats, -1)
     assert 0 < marginals[0].min() < 0.99
@@ -101,4 +101,4 @@ def test_the_kernels_compile_where_no_cache_can_be_written():
 
 def test_a_mask_of_the_wrong_shape_is_refused_with_both_sizes():
     with pytest.raises(ValueError, match=r"\(4, 9\).*\(3, 9\)"):
-        Chain(torch.zeros(4, 9), torch.zeros(9, 9), np.ones((3, 9), bool))
+        ChainCRF(torch.zeros(4, 9), torch.zeros(9, 9), np.ones((3, 9), bool))

@@ -1,12 +1,22 @@
 """Threads, processes, and long-running services."""
 
-import sys
+import multiprocessing
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import spacy
-from helpers import assert_same_answers, examples_of, fresh_nlp, names, network_of, python, teach
+from helpers import (
+    TINY_CORPUS,
+    assert_same_answers,
+    examples_of,
+    fresh_nlp,
+    names,
+    network_of,
+    python,
+    teach,
+)
+from models import build
 
 TEXTS = ["王建军昨天去了南京。", "", "华为发布了新手机，李娜很喜欢" * 30, "张伟在上海"] * 8
 
@@ -31,10 +41,21 @@ def test_four_threads_get_the_answers_of_one(own_nlp):
         assert_same_answers(pool.map(own_nlp, TEXTS * 4), [own_nlp(text) for text in TEXTS] * 4)
 
 
-@pytest.mark.parametrize("method", ["spawn"] if sys.platform == "win32" else ["fork", "spawn"])
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+@pytest.mark.slow
 def test_two_processes_get_the_answers_of_one(model_path, tmp_path, method):
     (script := tmp_path / "workers.py").write_text(WORKERS, encoding="utf-8")
     assert python(script, model_path, method).stdout == "True 王建军\n"
+
+
+@pytest.mark.slow
+def test_two_processes_run_a_pipeline_that_was_just_trained():
+    nlp = build("default", None)
+    teach(nlp, examples_of(nlp))
+    texts = [text for text, _ in TINY_CORPUS]
+    docs = list(nlp.pipe(texts, n_process=2, batch_size=2))
+    assert docs[0].ents
+    assert_same_answers(docs, nlp.pipe(texts))
 
 
 def test_memory_zones_free_everything_but_the_labels(tmp_path):

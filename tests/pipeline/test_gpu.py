@@ -12,9 +12,8 @@ from typer.testing import CliRunner
 from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.cli import device
 from spacy_zh_attn_ner.doc.gold import read_gold
-from spacy_zh_attn_ner.model.wrapper import shim_of
 from spacy_zh_attn_ner.nn import scan
-from spacy_zh_attn_ner.training.loss import Lesson
+from spacy_zh_attn_ner.training.loss import Targets
 
 needs_gpu = pytest.mark.skipif(
     not (has_cupy_gpu and has_torch_cuda_gpu), reason="no GPU or no CuPy"
@@ -29,9 +28,11 @@ def test_the_loss_and_its_gradients_never_leave_the_device(name):
     pipe.initialize(lambda: examples)
     network = network_of(nlp).to("meta")
     docs = [example.predicted for example in examples]
-    batch = shim_of(pipe.model).read(docs, [doc.text for doc in docs])
+    batch = pipe.shim.preprocess(docs, [doc.text for doc in docs])
     scores, backprop = pipe.model.begin_update(batch)
-    loss, gradients = Lesson(batch.stream, list(map(read_gold, examples)), pipe.codec).loss(scores)
+    loss, gradients = Targets(batch.packed, list(map(read_gold, examples)), pipe.scheme).loss(
+        scores
+    )
     backprop(gradients)
     assert loss.is_meta and all(weight.grad.is_meta for weight in network.parameters())
 

@@ -17,7 +17,7 @@ from helpers import (
 )
 from spacy.tokens import Doc, Span
 
-from spacy_zh_attn_ner.pipeline import recognizer as component
+from spacy_zh_attn_ner.pipeline import recognizer
 
 LINES = (ROOT / "assets/sample/test.jsonl").read_text(encoding="utf-8").splitlines()
 TEXTS = [json.loads(line)["text"] for line in LINES]
@@ -76,7 +76,7 @@ def test_every_doc_comes_back_in_order(nlp, texts):
 
 
 def test_a_batch_changes_no_answer(nlp, monkeypatch):
-    monkeypatch.setattr(component, "GROUP_SIZE", 300)
+    monkeypatch.setattr(recognizer, "MAX_BATCH_TOKENS", 300)
     texts = ["张伟在上海", "他们都说好" * 100, *TEXTS]
     assert_same_answers(nlp.pipe(texts), map(nlp, texts))
 
@@ -174,6 +174,7 @@ def test_no_entity_runs_over_a_preset_emoji():
     assert ("🌸", "EMOJI") in names(nlp(doc))
 
 
+@pytest.mark.slow
 def test_the_longest_text_takes_under_two_gibibytes(model_path):
     pytest.importorskip("resource")
     program = """

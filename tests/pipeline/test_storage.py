@@ -12,7 +12,7 @@ from spacy.training import Corpus
 
 from spacy_zh_attn_ner.doc.gold import read_gold
 from spacy_zh_attn_ner.model import sentiment
-from spacy_zh_attn_ner.model.shim import MODEL_FORMAT
+from spacy_zh_attn_ner.util.versions import MODEL_FORMAT
 
 TEXT = "王建军昨天去了南京。"
 FIXTURES = ROOT / "tests/fixtures"
@@ -73,12 +73,15 @@ def test_what_every_release_saved_still_opens_whole(version, tmp_path):
     )
 
 
-def test_a_head_saved_without_votes_keeps_its_probabilities(nlp, saved):
-    weights = load_file(saved / "model.safetensors")
-    del weights["network.head.votes"]
+def test_a_head_saved_without_ngrams_keeps_its_probabilities(nlp, saved):
+    weights, cfg = load_file(saved / "model.safetensors"), json.loads((saved / "cfg").read_bytes())
+    del weights["network.head.ngrams"]
     (saved / "model.safetensors").write_bytes(save(weights))
+    (saved / "cfg").write_text(
+        json.dumps(cfg | {"format_version": 2, "kinds": cfg["entity_types"]})
+    )
     pipe, ent = nlp.get_pipe("zh_attn_ner"), spacy.load(saved.parent)(TEXT).ents[0]
-    logits = sentiment.logits(pipe.predict([ent.doc]), pipe.codec, [[(0, ent.end_char)]])
+    logits = sentiment.span_logits(pipe.predict([ent.doc]), pipe.scheme, [[(0, ent.end_char)]])
     expected = logits[0, 0].softmax(0).tolist()
     assert list(ent._.sentiment_scores.values()) == pytest.approx(expected, abs=1e-5)
 

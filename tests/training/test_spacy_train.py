@@ -88,6 +88,12 @@ def test_a_long_run_takes_larger_batches_and_less_regularising(configure, long_r
     assert nlp.config["components"]["zh_attn_ner"]["swap_rate"] == 0.5
 
 
+@pytest.mark.parametrize(("steps", "expected"), [(10, 16), (1000, 1.125), (10_000, 0.4)])
+def test_the_ngrams_learn_faster_in_a_shorter_run(configure, steps, expected):
+    shim = init_nlp(configure(max_steps=steps)).get_pipe("zh_attn_ner").shim
+    assert shim.rate_of("head.ngrams") == pytest.approx(expected)
+
+
 def test_the_corpus_may_be_named_without_paths_train(configure):
     config = configure().interpolate()
     config["paths"]["train"] = None
@@ -152,6 +158,7 @@ def test_a_frozen_model_annotates_for_others_and_stays(configure, nlp, model_pat
     assert "上海" in seen
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_model_whatever_the_hash_seed(tmp_path):
     corpus = write_corpus(tmp_path / "corpus.spacy", TINY_CORPUS + WITH_ORG)
     options = ["--paths.train", corpus, "--paths.dev", corpus, "--paths.vectors", "none"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from spacy_zh_attn_ner.cli.errors import fail, reporting
+from spacy_zh_attn_ner.cli.errors import fail, report_errors
 from spacy_zh_attn_ner.cli.project.discovery import find_splits
 from spacy_zh_attn_ner.cli.project.table import (
     SPLITS,
@@ -16,8 +16,7 @@ from spacy_zh_attn_ner.cli.project.table import (
     look_up,
     look_up_part,
 )
-from spacy_zh_attn_ner.corpus import CorpusError
-from spacy_zh_attn_ner.corpus.conversion import read_clean
+from spacy_zh_attn_ner.corpus import read_clean
 from spacy_zh_attn_ner.corpus.mixing import assume_sentiment, without_labels
 from spacy_zh_attn_ner.corpus.splitting import Assigned, shuffle
 from spacy_zh_attn_ner.corpus.spool import Spool
@@ -33,7 +32,7 @@ HELD_SHARE = 0.1
 
 def convert(corpus: str, format: str = "auto") -> None:
     """Convert each split of the corpus to corpus/CORPUS/SPLIT.spacy."""
-    with reporting(CorpusError, OSError):
+    with report_errors():
         entry, folder = look_up(corpus, format), Path("assets", corpus)
         splits = _read_mix(entry) if isinstance(entry, Mix) else read_splits(entry, folder)
         for split, records in splits.items():

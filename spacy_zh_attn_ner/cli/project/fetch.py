@@ -9,9 +9,9 @@ import typer
 
 from spacy_zh_attn_ner.cli.errors import fail
 from spacy_zh_attn_ner.cli.project.table import Asset, CorpusEntry, Mix, look_up, look_up_part
-from spacy_zh_attn_ner.corpus import CorpusError
 from spacy_zh_attn_ner.files.archives import find_member, read_members
-from spacy_zh_attn_ner.files.output import drafting
+from spacy_zh_attn_ner.files.output import atomic_write
+from spacy_zh_attn_ner.util.errors import InputError
 
 TIMEOUT_SECONDS = 60
 
@@ -32,7 +32,7 @@ def _fetch_parts(mix: Mix, folder: Path) -> None:
         _fetch_files(look_up_part(part), part_folder := Path("assets", part.corpus))
         files = sorted(path for path in part_folder.rglob("*") if path.is_file())
         listing += [f"{_md5(path.read_bytes())}  {path.as_posix()}\n" for path in files]
-    with drafting(folder / "parts.md5") as draft:
+    with atomic_write(folder / "parts.md5") as draft:
         draft.write_text("".join(listing), encoding="utf-8")
 
 
@@ -61,14 +61,14 @@ def _download(asset: Asset) -> None:
         fail(f"Could not download {asset.url}: {error}. {advice}")
     if not _is_intact(asset, data):
         fail(f"The download of {asset.url} is corrupt: its checksum is not {asset.md5}. {advice}")
-    with drafting(asset.path) as draft:
+    with atomic_write(asset.path) as draft:
         draft.write_bytes(data)
 
 
 def _is_intact(asset: Asset, data: bytes) -> bool:
     try:
         checked = _listing(asset.path, data, asset.folder) if asset.folder else data
-    except CorpusError:
+    except InputError:
         return False
     return _md5(checked) == asset.md5
 

@@ -3,10 +3,9 @@ from pathlib import Path
 from spacy.cli.train import train
 
 from spacy_zh_attn_ner.cli.device import use_device
-from spacy_zh_attn_ner.cli.errors import reporting
+from spacy_zh_attn_ner.cli.errors import report_errors
 from spacy_zh_attn_ner.cli.project.table import converted_folder, vectors_of
 from spacy_zh_attn_ner.cli.training import Overrides, settings_of
-from spacy_zh_attn_ner.util.errors import SetupError
 
 
 def fit(
@@ -21,5 +20,5 @@ def fit(
     """Run `spacy train` on the corpus."""
     settings = settings_of(converted_folder(corpus), vectors_of(corpus, vectors), seed, overrides)
     use_device(gpu_id)
-    with reporting(SetupError):
+    with report_errors():
         train(config, output, use_gpu=gpu_id, overrides=settings)

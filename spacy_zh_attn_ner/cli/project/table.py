@@ -10,7 +10,7 @@ from typing import Any
 import srsly
 
 from spacy_zh_attn_ner.cli.errors import fail
-from spacy_zh_attn_ner.corpus import READERS
+from spacy_zh_attn_ner.corpus.readers import READERS
 from spacy_zh_attn_ner.corpus.splitting import HOLD_OUTS, Assigned
 from spacy_zh_attn_ner.corpus.spool import Spool
 

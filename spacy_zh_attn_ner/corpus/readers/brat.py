@@ -6,23 +6,26 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
-from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
+from spacy_zh_attn_ner.corpus.record import Annotation, Record
+from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.standoff import read_annotations
-from spacy_zh_attn_ner.files.source import Source
+from spacy_zh_attn_ner.files.source import Location, Source
+from spacy_zh_attn_ner.util.errors import CorpusError, excerpt
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
     for files in _documents(source):
         if ".txt" not in files:
-            report.drop_text(".ann without a .txt", Place(files[".ann"], 1), "its spans are lost")
+            report.drop_text(
+                ".ann without a .txt", Location(files[".ann"], 1), "its spans are lost"
+            )
             continue
-        text_file, place = source._replace(path=files[".txt"]), Place(files[".txt"], 1)
-        text = text_file.text(report)
+        text_file, location = source._replace(path=files[".txt"]), Location(files[".txt"], 1)
+        text = text_file.text(report.encodings)
         if not text.strip():
-            report.drop_text("empty .txt", place, excerpt(text))
+            report.drop_text("empty .txt", location, excerpt(text))
         elif ".ann" not in files:
-            yield Record(place, text, None)
+            yield Record(location, text, None)
         else:
             mentions = read_annotations(source._replace(path=files[".ann"]), text, report)
             if mentions is None:
@@ -30,7 +33,7 @@ def read(source: Source, report: Report) -> Iterator[Record]:
             with text_file.open() as file:
                 if file.read(len(BOM_UTF8)) == BOM_UTF8:
                     mentions = _without_bom(mentions, text)
-            yield Record(place, text, mentions)
+            yield Record(location, text, mentions)
 
 
 def _documents(source: Source) -> list[dict[str, Path]]:
@@ -44,10 +47,10 @@ def _documents(source: Source) -> list[dict[str, Path]]:
     return list(documents.values())
 
 
-def _without_bom(mentions: list[Mention], text: str) -> list[Mention]:
+def _without_bom(mentions: list[Annotation], text: str) -> list[Annotation]:
     """The offsets count a BOM that was there while annotating, but not one added since."""
 
-    def matches(candidates: list[Mention]) -> int:
+    def matches(candidates: list[Annotation]) -> int:
         return sum(text[each.start : each.end] == each.quote for each in candidates)
 
     shifted = [replace(each, start=max(each.start - 1, 0), end=each.end - 1) for each in mentions]

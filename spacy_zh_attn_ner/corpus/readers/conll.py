@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from spacy_zh_attn_ner.corpus.columns import HAN, Row, read_sentences
 from spacy_zh_attn_ner.corpus.readers.weibo import has_positions
 from spacy_zh_attn_ner.corpus.record import Record
-from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
+from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.schemes import to_records
 from spacy_zh_attn_ner.files.source import Source
+from spacy_zh_attn_ner.util.errors import CorpusError, excerpt
 
 # Chinese words average under two characters, and about half of them have more than one.
 _CLAUSE_LENGTH = 4
@@ -25,7 +26,7 @@ def read(source: Source, report: Report) -> Iterator[Record]:
     unsplit = [sentence[0] for sentence in sentences if _is_unsplit(sentence)]
     if len(unsplit) > len(sentences) / 2:
         raise CorpusError(
-            f"{unsplit[0].place}: a whole sentence, {excerpt(unsplit[0].token)}, is one token, so "
+            f"{unsplit[0].location}: a whole sentence, {excerpt(unsplit[0].token)}, is one token, so "
             "the entities' edges are lost. The annotation tool splits only at spaces: use its "
             "JSON export instead."
         )

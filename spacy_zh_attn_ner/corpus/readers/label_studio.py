@@ -3,32 +3,38 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spacy_zh_attn_ner.corpus.json_rows import JsonObject, UnusableRow, parse_span, read_rows
-from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
-from spacy_zh_attn_ner.corpus.report import Report, excerpt
-from spacy_zh_attn_ner.files.source import Source
+from spacy_zh_attn_ner.corpus.json_rows import parse_span, read_rows
+from spacy_zh_attn_ner.corpus.record import Annotation, Record
+from spacy_zh_attn_ner.corpus.report import Report
+from spacy_zh_attn_ner.files.json_rows import JsonObject
+from spacy_zh_attn_ner.files.source import Location, Source
+from spacy_zh_attn_ner.util.errors import RowError, excerpt
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
     return read_rows(source, report, _record)
 
 
-def _record(task: JsonObject, place: Place, report: Report) -> Record:
+def _record(task: JsonObject, location: Location, report: Report) -> Record:
     if isinstance(task.get("data"), dict):
-        data, regions = task["data"], _chosen_regions(task, place, report)
+        data, regions = task["data"], _chosen_regions(task, location, report)
     elif "annotation_id" in task:
         data, regions = (
             task,
             [v for value in task.values() for v in _objects(value) if "labels" in v],
         )
     else:
-        raise UnusableRow('row is not a task, with its "data"')
+        raise RowError('row is not a task, with its "data"')
     text = _find_text(data, regions or [])
-    mentions = [each for region in regions or () for each in _mentions(region, text, place, report)]
-    return Record(place, text, None if regions is None else mentions)
+    mentions = [
+        each for region in regions or () for each in _mentions(region, text, location, report)
+    ]
+    return Record(location, text, None if regions is None else mentions)
 
 
-def _chosen_regions(task: JsonObject, place: Place, report: Report) -> list[JsonObject] | None:
+def _chosen_regions(
+    task: JsonObject, location: Location, report: Report
+) -> list[JsonObject] | None:
     """Of the ground truth, or else the last annotation. Predictions are not annotations."""
     done = _objects(task.get("annotations") or task.get("completions"))
     done = [each for each in done if not each.get("was_cancelled") and not each.get("skipped")]
@@ -39,7 +45,7 @@ def _chosen_regions(task: JsonObject, place: Place, report: Report) -> list[Json
     ]
     if any(version != versions[-1] for version in versions):
         cause = "annotations differ: the ground truth, or else the last, is kept"
-        report.doubtful.add(cause, place, excerpt(task["data"]))
+        report.doubtful.add(cause, location, excerpt(task["data"]))
     return versions[-1]
 
 
@@ -67,19 +73,21 @@ def _find_text(data: JsonObject, regions: list[JsonObject]) -> str:
     """The export does not say which field was labelled. The one that holds the spans was."""
     texts = {key: value for key, value in data.items() if isinstance(value, str) and value.strip()}
     if not texts:
-        raise UnusableRow("task has no text")
+        raise RowError("task has no text")
     quotes = [str(region.get("text")) for region in regions]
     return texts[
         max(texts, key=lambda k: (sum(q in texts[k] for q in quotes), k == "text", len(texts[k])))
     ]
 
 
-def _mentions(region: JsonObject, text: str, place: Place, report: Report) -> Iterator[Mention]:
+def _mentions(
+    region: JsonObject, text: str, location: Location, report: Report
+) -> Iterator[Annotation]:
     if isinstance(quote := region.get("text"), str) and quote not in text:
         region = region | {"text": quote.replace("\\n", "\n")}  # It escapes line breaks twice.
     labels = region["labels"] if isinstance(region["labels"], list) else [region["labels"]]
     return (
-        parse_span(region | {"label": label}, text, place, report) for label in labels or [None]
+        parse_span(region | {"label": label}, text, location, report) for label in labels or [None]
     )
 
 

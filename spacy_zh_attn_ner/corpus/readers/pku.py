@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spacy_zh_attn_ner.corpus.record import Mention, Place, Record
-from spacy_zh_attn_ner.corpus.report import Report, excerpt
+from spacy_zh_attn_ner.corpus.record import Annotation, Record
+from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.words import join_tokens
-from spacy_zh_attn_ner.files.source import Source
+from spacy_zh_attn_ner.files.source import Location, Source
+from spacy_zh_attn_ner.util.errors import excerpt
 
 # By a tag's first two letters, since later editions refine them: nrf, nsf, ntc.
 _LABELS = {"nr": "PER", "ns": "LOC", "nt": "ORG"}
@@ -37,19 +38,19 @@ _Stretch = tuple[int, int, str | None]
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
-    for place, line in source.lines(report):
+    for location, line in source.lines(report.encodings):
         line_id = _LINE_ID.match(line)
         words = [_parse(token) for token in _TOKEN.findall(line, line_id.end() if line_id else 0)]
         if sum(word.tag is None for word in words) > len(words) / 2:
-            report.drop_text("line is not word/tag word/tag ...", place, excerpt(line))
+            report.drop_text("line is not word/tag word/tag ...", location, excerpt(line))
         elif words:
             text, offsets = join_tokens([word.text for word in words], are_words=True)
             mentions = [
-                Mention(place, start, end, label, text[start:end] if label else None)
-                for first, last, label in _stretches(words, place, report)
+                Annotation(location, start, end, label, text[start:end] if label else None)
+                for first, last, label in _stretches(words, location, report)
                 for start, end in [(offsets[first][0], offsets[last][1])]
             ]
-            yield Record(place, text, mentions, article=line_id[1] if line_id else None)
+            yield Record(location, text, mentions, article=line_id[1] if line_id else None)
 
 
 def _parse(token: str) -> _Word:
@@ -59,24 +60,24 @@ def _parse(token: str) -> _Word:
     return _Word(text, tag.lower(), len(opens), tuple(re.findall(_TAG, closes.lower())))
 
 
-def _stretches(words: list[_Word], place: Place, report: Report) -> Iterator[_Stretch]:
-    found = [*_simple_names(words, place, report), *_compounds(words, place, report)]
+def _stretches(words: list[_Word], location: Location, report: Report) -> Iterator[_Stretch]:
+    found = [*_simple_names(words, location, report), *_compounds(words, location, report)]
     # Where both cover the same words, the compound's tag overrules the word's.
     labels = {(first, last): label for first, last, label in found if label}
     yield from ((first, last, label) for (first, last), label in labels.items())
     yield from ((first, last, label) for first, last, label in found if label is None)
 
 
-def _simple_names(words: list[_Word], place: Place, report: Report) -> Iterator[_Stretch]:
+def _simple_names(words: list[_Word], location: Location, report: Report) -> Iterator[_Stretch]:
     first = 0
     while first < len(words):
         word, last = words[first], first
         if word.tag is None:
-            report.dropped.add("word without a tag", place, excerpt(word.text))
+            report.dropped.add("word without a tag", location, excerpt(word.text))
             yield first, last, None
         elif label := _LABELS.get(word.tag[:2]):
             if label == "PER":
-                last += _words_in_name(_name_parts(words, first), place, report) - 1
+                last += _words_in_name(_name_parts(words, first), location, report) - 1
             yield first, last, label
         first = last + 1
 
@@ -93,28 +94,28 @@ def _name_parts(words: list[_Word], first: int) -> list[str]:
     return parts
 
 
-def _words_in_name(parts: list[str], place: Place, report: Report) -> int:
+def _words_in_name(parts: list[str], location: Location, report: Report) -> int:
     """Names in a list have no separator, so a name is a surname and the one word after it."""
     if list(map(len, parts)) == [1, 1, 2]:
         cause = "read as one name with two surnames, as a married woman's may be"
-        report.doubtful.add(cause, place, excerpt(" ".join(parts)))
+        report.doubtful.add(cause, location, excerpt(" ".join(parts)))
         return 3
     is_surname = len(parts[0]) == 1 or _LONG_SURNAME.fullmatch(parts[0])
     return 2 if is_surname and parts[1:] and _GIVEN_NAME.fullmatch(parts[1]) else 1
 
 
-def _compounds(words: list[_Word], place: Place, report: Report) -> Iterator[_Stretch]:
+def _compounds(words: list[_Word], location: Location, report: Report) -> Iterator[_Stretch]:
     open_at: list[int] = []
     for index, word in enumerate(words):
         open_at += [index] * word.opens
         for tag in word.closes:
             if not open_at:
-                report.dropped.add("compound that never opens", place, excerpt(word.text))
+                report.dropped.add("compound that never opens", location, excerpt(word.text))
                 yield 0, index, None
             elif label := _LABELS.get(tag[:2]):
                 yield open_at.pop(), index, label
             else:
                 open_at.pop()
     for first in open_at:
-        report.dropped.add("compound that never closes", place, excerpt(words[first].text))
+        report.dropped.add("compound that never closes", location, excerpt(words[first].text))
         yield first, len(words) - 1, None

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from spacy_zh_attn_ner.corpus.json_rows import JsonObject, UnusableRow, parse_core, read_rows
-from spacy_zh_attn_ner.corpus.record import Core, Mention, Place, Record
+from spacy_zh_attn_ner.corpus.json_rows import parse_core, read_rows
+from spacy_zh_attn_ner.corpus.record import Annotation, CoreAnnotation, Record
 from spacy_zh_attn_ner.corpus.report import Report
-from spacy_zh_attn_ner.corpus.words import is_one_latin_word
-from spacy_zh_attn_ner.files.source import Source
+from spacy_zh_attn_ner.doc.boundaries import inside_latin_word
+from spacy_zh_attn_ner.files.json_rows import JsonObject
+from spacy_zh_attn_ner.files.source import Location, Source
+from spacy_zh_attn_ner.util.errors import RowError
 
 LABEL = "CORE"
 EMOTIONS = {"POS": "positive", "NEG": "negative", "NORM": "neutral"}
@@ -17,38 +19,40 @@ def read(source: Source, report: Report) -> Iterator[Record]:
     return read_rows(source, report, _record)
 
 
-def _record(row: JsonObject, place: Place, report: Report) -> Record:
+def _record(row: JsonObject, location: Location, report: Report) -> Record:
     title, content = row.get("title") or "", row.get("content") or ""
     if not (isinstance(title, str) and isinstance(content, str) and (title + content).strip()):
-        raise UnusableRow('row has no "title" or "content"')
+        raise RowError('row has no "title" or "content"')
     text, body_start = f"{title}\n{content}", len(title) + 1
-    core = parse_core(row.get("coreentityemotions"), ("entity", "emotion"), place, report)
+    core = parse_core(row.get("coreentityemotions"), ("entity", "emotion"), location, report)
     if core is None:
-        return Record(place, text, None, body_start=body_start)
-    core = [Core(name, mood and EMOTIONS.get(mood.upper(), mood)) for name, mood in core]
-    return Record(place, text, _mentions(core, text, place, report), None, core, body_start)
+        return Record(location, text, None, body_start=body_start)
+    core = [
+        CoreAnnotation(name, sentiment and EMOTIONS.get(sentiment.upper(), sentiment))
+        for name, sentiment in core
+    ]
+    return Record(location, text, _mentions(core, text, location, report), None, core, body_start)
 
 
-def _mentions(core: list[Core], text: str, place: Place, report: Report) -> list[Mention]:
+def _mentions(
+    core: list[CoreAnnotation], text: str, location: Location, report: Report
+) -> list[Annotation]:
     """Every occurrence of each entity, but for those within a longer one's."""
     mentions = []
     taken = bytearray(len(text))
     for name, sentiment in sorted(core, key=lambda entity: (-len(entity.text), entity.text)):
         if not (occurrences := _occurrences(name, text)):
-            report.doubtful.add("entity not in its text; it counts against recall", place, name)
+            report.doubtful.add("entity not in its text; it counts against recall", location, name)
         for start, end in occurrences:
             if not any(taken[start:end]):
                 taken[start:end] = b"\1" * (end - start)
-                mentions.append(Mention(place, start, end, LABEL, text[start:end], sentiment))
+                mentions.append(Annotation(location, start, end, LABEL, text[start:end], sentiment))
     return mentions
 
 
 def _occurrences(name: str, text: str) -> list[tuple[int, int]]:
     """In any case. The "ai" of "said" counts only if there is no other."""
     found = [match.span() for match in re.finditer(re.escape(name), text, re.IGNORECASE)]
-    whole = [
-        span
-        for span in found
-        if not any(is_one_latin_word(text[at - 1 : at], text[at : at + 1]) for at in span)
-    ]
+    inside = inside_latin_word(text)
+    whole = [(start, end) for start, end in found if not (inside[start] or inside[end])]
     return whole or found

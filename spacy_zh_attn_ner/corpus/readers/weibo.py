@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from spacy_zh_attn_ner.corpus.columns import Row, read_sentences
 from spacy_zh_attn_ner.corpus.record import Record
-from spacy_zh_attn_ner.corpus.report import CorpusError, Report, excerpt
+from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.schemes import to_records
 from spacy_zh_attn_ner.files.source import Source
+from spacy_zh_attn_ner.util.errors import CorpusError, excerpt
 
 # The corpus has a pair of U+FFFD where an emoji once was.
 _TOKEN = re.compile(r"(\ufffd+|.)[0-9]{1,3}")
@@ -34,5 +35,5 @@ def has_positions(tokens: list[str]) -> bool:
 def _strip_position(row: Row, report: Report) -> Row:
     if match := _TOKEN.fullmatch(row.token):
         return row._replace(token=match[1])
-    report.repaired.add("token without a position, kept whole", row.place, excerpt(row.token))
+    report.repaired.add("token without a position, kept whole", row.location, excerpt(row.token))
     return row

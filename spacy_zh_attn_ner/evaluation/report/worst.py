@@ -10,12 +10,13 @@ from itertools import pairwise
 import numpy as np
 from spacy import displacy
 
+from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS
 from spacy_zh_attn_ner.evaluation.report.comparison import Case, Marked
 
 SHOWN = 25
 COLOURS = {"positive": "#b7e4c7", "negative": "#f8c1bd", "neutral": "#dde3ea", None: "#fde9b8"}
 OWN_CLASS_COLOUR = "#d9ccf0"
-_PIECE = re.compile(r"[^。！？\n]{0,200}[。！？\n]*")
+_PIECE = re.compile(rf"[^{SENTENCE_MARKS}\n]{{0,200}}[{SENTENCE_MARKS}\n]*")
 
 
 def worst_sentences(cases: Sequence[Case]) -> list[Case]:

@@ -33,7 +33,7 @@ class CharacterBatch:
         return _join(self.docs, arrays, self.vectors.shape[1], get_array_module(self.vectors))
 
 
-def listener(width: int, upstream: str) -> Model[Sequence[Doc], Floats2d]:
+def make_listener(width: int, upstream: str) -> Model[Sequence[Doc], Floats2d]:
     inner = TransformerListener(upstream)
     inner.set_dim("nO", width)
     return Model("character-listener", _listen, layers=[inner], dims={"nO": width})

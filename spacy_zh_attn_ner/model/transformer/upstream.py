@@ -18,18 +18,20 @@ from torch import Tensor
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
-from spacy_zh_attn_ner.model.shim import MODEL_FORMAT, LazyShim, under
+from spacy_zh_attn_ner.features.folding import Folding
+from spacy_zh_attn_ner.model.shim import LazyShim, under
 from spacy_zh_attn_ner.model.transformer.listener import CharacterBatch
-from spacy_zh_attn_ner.model.transformer.wordpieces import Piecer, encoder_folding
+from spacy_zh_attn_ner.model.transformer.wordpieces import WordPieceEncoder, encoder_folding
 from spacy_zh_attn_ner.nn.contextual import ContextualEncoder
-from spacy_zh_attn_ner.util.errors import SetupError, require_format
+from spacy_zh_attn_ner.util.errors import SetupError
+from spacy_zh_attn_ner.util.versions import MODEL_FORMAT, require_format
 
 # RoBERTa's positions start at 2.
 RESERVED_POSITIONS = 2
 
 
 @dataclass(frozen=True)
-class UpstreamSpec:
+class UpstreamConfig:
     name: str
     width: int
     window: int
@@ -41,26 +43,26 @@ class UpstreamSpec:
 class UpstreamShim(LazyShim):
     cpu_padding = 40
 
-    def __init__(self, spec: UpstreamSpec) -> None:
+    def __init__(self, architecture: UpstreamConfig) -> None:
         super().__init__()
-        self.spec = spec
+        self.architecture = architecture
 
     @property
     def device(self) -> torch.device:
         return self._model.project.weight.device
 
     def rate_of(self, name: str) -> float:
-        return self.spec.rate if name.startswith("encoder.") else 1.0
+        return self.architecture.rate if name.startswith("encoder.") else 1.0
 
     def wants_bfloat16(self) -> bool:
-        return self.spec.mixed_precision
+        return self.architecture.mixed_precision
 
     def initialize(self) -> None:
-        name = self.spec.name
+        name = self.architecture.name
         try:
             tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
-            piecer = Piecer(tokenizer.to_str(), encoder_folding())
-            if not piecer.reads_chinese():
+            wordpieces = WordPieceEncoder(tokenizer.to_str(), encoder_folding())
+            if not wordpieces.reads_chinese():
                 raise ValueError("its tokenizer is missing, or turns all Chinese into unknowns")
             encoder = AutoModel.from_pretrained(name, dtype=torch.float32)
         except Exception as error:  # The tokenizers library raises nothing narrower.
@@ -69,7 +71,7 @@ class UpstreamShim(LazyShim):
                 "Name a Hugging Face encoder or its folder with --paths.encoder PATH.\n"
                 'In the project: --vars.overrides "paths.encoder=PATH".'
             ) from None
-        self._build(encoder, piecer)
+        self._build(encoder, wordpieces)
 
     def to_bytes(self) -> bytes:
         tensors = {}
@@ -79,32 +81,40 @@ class UpstreamShim(LazyShim):
             tensors = {f"network.{name}": t.cpu().clone().contiguous() for name, t in weights}
             tensors["format_version"] = torch.tensor(MODEL_FORMAT)
             tensors["config"] = _from_text(self._model.encoder.config.to_json_string(False))
-            tensors["tokenizer"] = _from_text(self.piecer.tokenizer_json)
-            tensors["folding"] = torch.tensor(self.piecer.folding_pairs)
+            tensors["tokenizer"] = _from_text(self.wordpieces.tokenizer_json)
+            tensors["folding"] = torch.tensor(self.wordpieces.folding.pairs)
         return safetensors.torch.save(tensors)
 
     def from_bytes(self, data: bytes) -> UpstreamShim:
         if tensors := safetensors.torch.load(data):
             require_format("The transformer", int(tensors["format_version"]), MODEL_FORMAT)
             config = AutoConfig.for_model(**json.loads(_to_text(tensors["config"])))
-            piecer = Piecer(_to_text(tensors["tokenizer"]), tensors["folding"].numpy())
-            self._build(AutoModel.from_config(config, dtype=torch.float32), piecer)
+            wordpieces = WordPieceEncoder(
+                _to_text(tensors["tokenizer"]), Folding(tensors["folding"].numpy())
+            )
+            self._build(AutoModel.from_config(config, dtype=torch.float32), wordpieces)
             self._model.load_state_dict(under("network.", tensors))
         return self
 
-    def _build(self, encoder: PreTrainedModel, piecer: Piecer) -> None:
-        spec, config = self.spec, encoder.config
-        self.adopt(ContextualEncoder(encoder, config.hidden_size, spec.width, spec.frozen_layers))
-        self.piecer = piecer
+    def _build(self, encoder: PreTrainedModel, wordpieces: WordPieceEncoder) -> None:
+        architecture, config = self.architecture, encoder.config
+        self.adopt(
+            ContextualEncoder(
+                encoder, config.hidden_size, architecture.width, architecture.frozen_layers
+            )
+        )
+        self.wordpieces = wordpieces
         # Not the tokenizer's `model_max_length`, which many checkpoints leave at 1e30.
         positions = getattr(config, "max_position_embeddings", 0) - RESERVED_POSITIONS
-        self.window = min(spec.window, positions) if positions > 0 else spec.window
+        self.window = min(architecture.window, positions) if positions > 0 else architecture.window
 
 
-def wrap_upstream(spec: UpstreamSpec) -> Model[Sequence[Doc], CharacterBatch]:
+def wrap_upstream(architecture: UpstreamConfig) -> Model[Sequence[Doc], CharacterBatch]:
     wrapper = PyTorchWrapper_v3(cast(ContextualEncoder, None), _convert_inputs, _convert_outputs)
-    wrapper.shims[0] = UpstreamShim(spec)
-    return Model("transformer", _forward, init=_init, layers=[wrapper], dims={"nO": spec.width})
+    wrapper.shims[0] = UpstreamShim(architecture)
+    return Model(
+        "transformer", _forward, init=_init, layers=[wrapper], dims={"nO": architecture.width}
+    )
 
 
 def _init(model: Model, X: Any = None, Y: Any = None) -> None:
@@ -120,8 +130,8 @@ def _convert_inputs(model: Model, texts: list[str], is_train: bool) -> tuple[Arg
     shim = cast(UpstreamShim, model.shims[0])
     if not shim.is_built:
         raise ValueError("The transformer is not built. Call `nlp.initialize()` first.")
-    pieces = shim.piecer.read(texts)
-    buckets = map(shim.upload, shim.piecer.bucket(pieces, shim.window, shim.max_padding))
+    pieces = shim.wordpieces.read(texts)
+    buckets = map(shim.upload, shim.wordpieces.bucket(pieces, shim.window, shim.max_padding))
     inputs = buckets, len(pieces.ids), *shim.upload([pieces.rows])
     return ArgsKwargs(inputs, {}), lambda _: None
 

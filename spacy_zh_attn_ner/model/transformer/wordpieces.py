@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from spacy_zh_attn_ner.doc import boundaries
 from spacy_zh_attn_ner.features import windows
-from spacy_zh_attn_ner.features.folding import SPACE, as_table, folding_pairs, to_codes, to_text
-from spacy_zh_attn_ner.features.packing import LATIN_GAP, Stream
+from spacy_zh_attn_ner.features.folding import SPACE, Folding, default_folding, to_codes, to_text
+from spacy_zh_attn_ner.features.packing import LATIN_GAP, PackedTexts
 from spacy_zh_attn_ner.util.arrays import Ints, Mask
 
 _HAN = range(0x4E00, 0x9FA6)
 
 
-class Pieces(NamedTuple):
+class WordPieces(NamedTuple):
     ids: Ints
     #: Where each sentence starts and ends among the pieces.
     sentences: list[tuple[int, int]]
@@ -23,27 +23,26 @@ class Pieces(NamedTuple):
     rows: Ints
 
 
-class PieceBucket(NamedTuple):
+class WordPieceBucket(NamedTuple):
     ids: Ints  # (batch, length), with the special pieces
     mask: Mask  # (batch, length)
-    owned: Ints  # flat indices
+    outputs: Ints  # flat indices
     pieces: Ints  # what each owned cell answers for
 
 
-def encoder_folding() -> NDArray[np.int32]:
-    """As the tagger's folding, but to the full-width punctuation that encoders were trained on."""
-    widen = as_table(np.column_stack([to_codes(",:;!?()"), to_codes("，：；！？（）")]))
-    table = widen[as_table(folding_pairs())]
+def encoder_folding() -> Folding:
+    """The tagger's folding, but to the full-width punctuation that encoders were trained on."""
+    widen = Folding(np.column_stack([to_codes(",:;!?()"), to_codes("，：；！？（）")]))
+    table = widen.table[default_folding().table]
     changed = np.flatnonzero(table != np.arange(len(table)))
-    return np.column_stack([changed, table[changed]]).astype(np.int32)
+    return Folding(np.column_stack([changed, table[changed]]).astype(np.int32))
 
 
-class Piecer:
+class WordPieceEncoder:
     """Tokenizes the folded text without its blanks, as the tagger reads it."""
 
-    def __init__(self, tokenizer_json: str, folding_pairs: NDArray[np.int32]) -> None:
-        self.tokenizer_json, self.folding_pairs = tokenizer_json, folding_pairs
-        self.folding = as_table(folding_pairs)
+    def __init__(self, tokenizer_json: str, folding: Folding) -> None:
+        self.tokenizer_json, self.folding = tokenizer_json, folding
         self.tokenizer = Tokenizer.from_str(tokenizer_json)
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
@@ -53,22 +52,22 @@ class Piecer:
         self.opening, self.closing = framed.ids[: inner[0]], framed.ids[inner[-1] + 1 :]
 
     def __reduce__(self) -> tuple[type, tuple]:
-        return Piecer, (self.tokenizer_json, self.folding_pairs)
+        return WordPieceEncoder, (self.tokenizer_json, self.folding)
 
     def reads_chinese(self) -> bool:
         """Without its files, transformers builds a tokenizer that knows only special pieces."""
         ids = self.tokenizer.encode("".join(map(chr, _HAN)), add_special_tokens=False).ids
         return len(set(ids)) > 2  # More than an unknown and a mark for the start of a word.
 
-    def read(self, texts: Sequence[str]) -> Pieces:
-        stream = Stream(texts, self.folding)
+    def read(self, texts: Sequence[str]) -> WordPieces:
+        packed = PackedTexts(texts, self.folding)
         # Only a space between Latin words tells the tokenizer anything.
-        spaces = np.flatnonzero(stream.gaps == LATIN_GAP)
-        text = to_text(np.insert(stream.codes, spaces, SPACE))
+        spaces = np.flatnonzero(packed.gaps == LATIN_GAP)
+        text = to_text(np.insert(packed.codes, spaces, SPACE))
         ids: list[int] = []
         sentences = []
         piece_at = np.full(len(text), -1)
-        for start, end in windows.sentences(text):
+        for start, end in boundaries.sentences(text):
             encoding = self.tokenizer.encode(text[start:end], add_special_tokens=False)
             # Where several pieces spell one character, the last has seen all of it.
             for piece, (first, stop) in enumerate(encoding.offsets, start=len(ids)):
@@ -76,23 +75,25 @@ class Piecer:
             if encoding.ids:
                 sentences.append((len(ids), len(ids) + len(encoding)))
                 ids += encoding.ids
-        rows = np.full(stream.text_starts[-1], -1)
-        rows[stream.offsets] = np.delete(piece_at, spaces + np.arange(len(spaces)))
-        return Pieces(np.array(ids, dtype=np.int64), sentences, rows % (len(ids) + 1))
+        rows = np.full(packed.text_starts[-1], -1)
+        rows[packed.offsets] = np.delete(piece_at, spaces + np.arange(len(spaces)))
+        return WordPieces(np.array(ids, dtype=np.int64), sentences, rows % (len(ids) + 1))
 
-    def bucket(self, pieces: Pieces, size: int, max_padding: int | None) -> Iterator[PieceBucket]:
+    def bucket(
+        self, pieces: WordPieces, size: int, max_padding: int | None
+    ) -> Iterator[WordPieceBucket]:
         """Windows of at most `size` pieces, counting the special ones around each."""
         before, after = len(self.opening), len(self.closing)
         found = windows.cover(pieces.sentences, size - before - after)
-        for positions, mask, owned in windows.bucket(found, max_padding):
+        for positions, mask, outputs in windows.bucket(found, max_padding):
             ends = before + mask.sum(axis=1, keepdims=True)
             ids = np.pad(pieces.ids[positions], ((0, 0), (before, after)))
             ids[:, :before] = self.opening
             np.put_along_axis(ids, ends + np.arange(after), self.closing, axis=1)
-            row = owned // mask.shape[1]
-            yield PieceBucket(
+            row = outputs // mask.shape[1]
+            yield WordPieceBucket(
                 ids,
                 np.arange(ids.shape[1]) < ends + after,
-                owned + before + row * (before + after),
-                positions.ravel()[owned],
+                outputs + before + row * (before + after),
+                positions.ravel()[outputs],
             )
