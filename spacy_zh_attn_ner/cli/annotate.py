@@ -1,4 +1,4 @@
-"""`annotate MODEL IN OUT`"""
+"""The command `annotate MODEL IN OUT`, which finds the entities in files of text."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`convert IN OUT --format F`"""
+"""The command `convert IN OUT --format F`, which turns labelled files into a `.spacy` corpus."""
 
 from pathlib import Path
 from typing import Annotated

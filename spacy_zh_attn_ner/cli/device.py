@@ -1,3 +1,5 @@
+"""Selects the CPU or a GPU for a command, and says why if the GPU cannot be used."""
+
 import spacy
 import torch
 from thinc.compat import has_cupy

@@ -1,4 +1,4 @@
-"""`distill CORPUS RAW OUT`"""
+"""The command `distill CORPUS RAW OUT`, which trains a fast model on a teacher's labels."""
 
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +13,7 @@ from spacy_zh_attn_ner.cli.new import TEMPLATE
 from spacy_zh_attn_ner.cli.training import Overrides, settings_of
 from spacy_zh_attn_ner.distill.run import Distillation
 
-_TEACHER = "A config, which is trained first, or a trained model. [default: the bert config]"
+_TEACHER_HELP = "A config, which is trained first, or a trained model. [default: the bert config]"
 
 
 def distill(
@@ -21,7 +21,7 @@ def distill(
     raw: Annotated[Path, Argument(help="Unlabelled text, one a line, or JSONL or CSV.")],
     output: Annotated[Path, Argument(metavar="OUT", help="The folder that gets model-best.")],
     overrides: Overrides = None,
-    teacher: Annotated[str | None, Option(help=_TEACHER)] = None,
+    teacher: Annotated[str | None, Option(help=_TEACHER_HELP)] = None,
     config: Annotated[Path | None, Option(help="The student's. [default: default]")] = None,
     text_field: Annotated[str, Option(help="The field or column that holds the text.")] = "text",
     encoding: Annotated[str | None, Option(help="Of RAW. Detected unless given.")] = None,

@@ -1,4 +1,4 @@
-"""How a command fails."""
+"""Ends a failed command with a message and exit status 1."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

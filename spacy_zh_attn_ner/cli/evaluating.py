@@ -1,4 +1,4 @@
-"""What `report` and the workflow's `evaluate` step share."""
+"""Reads and checks labelled data for `report` and the workflow's `evaluate` step."""
 
 from pathlib import Path
 from typing import Any

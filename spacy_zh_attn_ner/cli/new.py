@@ -1,4 +1,4 @@
-"""`new DIR`"""
+"""The command `new DIR`, which starts a project from the template."""
 
 import shlex
 import shutil

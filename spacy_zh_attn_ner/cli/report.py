@@ -1,4 +1,4 @@
-"""`report MODEL DATA OUT.html`"""
+"""The command `report MODEL DATA OUT.html`, which writes a page of scores and errors."""
 
 from pathlib import Path
 from typing import Annotated
@@ -36,8 +36,8 @@ def report(
     *_, recognizer = recognizers_of(nlp)
     require_scores(scores := recognizer.score(examples), data)
     cases = [Case.of(example.predicted, read_gold(example)) for example in examples]
-    seen, beside = None, data.parent / "train.spacy"
-    if train := train or (beside if beside.exists() else None):
+    seen, default_train = None, data.parent / "train.spacy"
+    if train := train or (default_train if default_train.exists() else None):
         seen = {e.text.casefold() for eg in read_examples(nlp, train) for e in eg.reference.ents}
     with report_errors(), atomic_write(target) as draft:
         draft.write_text(render(f"{model} on {data}", scores, cases, seen), encoding="utf-8")

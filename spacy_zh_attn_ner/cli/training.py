@@ -1,4 +1,4 @@
-"""What `distill` and the workflow's `fit` step share."""
+"""Builds the config overrides for `distill` and the workflow's `fit` step."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,14 +14,14 @@ Overrides = Annotated[list[str] | None, typer.Argument(help="Of the config, as i
 def settings_of(
     corpus: Path, vectors: str | None, seed: int, overrides: list[str] | None
 ) -> dict[str, Any]:
-    """For `spacy train`. corpus: the folder of train.spacy and dev.spacy"""
+    """The config overrides for `spacy train`. `corpus` holds train.spacy and dev.spacy."""
     settings: dict[str, Any] = {f"paths.{s}": str(corpus / f"{s}.spacy") for s in ("train", "dev")}
     settings |= {"system.seed": seed} | ({"paths.vectors": vectors} if vectors else {})
     return settings | parse_config_overrides(_as_options(overrides or []))
 
 
 def _as_options(words: list[str]) -> list[str]:
-    """Overrides as `spacy train` takes them. `spacy project run` refuses or strips their dashes."""
+    """Spells overrides as `spacy train` does. `spacy project run` refuses or strips dashes."""
     options: list[str] = []
     for word in words:
         is_name = len(options) % 2 == 0

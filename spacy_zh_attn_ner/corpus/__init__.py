@@ -35,7 +35,10 @@ def convert(
 def read_clean(
     source: Source, format: str, *, cut_labels_at: str | None = None
 ) -> tuple[Spool, Report]:
-    """Records that are ready to write. `cut_labels_at="-"` makes Person of Person-Name."""
+    """Reads and cleans the records of `source`, ready to write.
+
+    `cut_labels_at="-"` turns the label Person-Name into Person.
+    """
     read = READERS.get(format.lower())
     if read is None:
         raise CorpusError(f"There is no format {format!r}. Choose from {', '.join(READERS)}.")

@@ -1,4 +1,4 @@
-"""The one place where spans are checked against their text, repaired or dropped."""
+"""Checks spans against their text, and repairs or drops them, for every format."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,12 @@ from dataclasses import replace
 from itertools import groupby
 
 from spacy_zh_attn_ner.corpus.drift import realign
-from spacy_zh_attn_ner.corpus.offsets import COUNTINGS, SEARCH_RADIUS, Fits, fit_mentions
+from spacy_zh_attn_ner.corpus.offsets import (
+    OFFSET_UNITS,
+    SEARCH_RADIUS,
+    Candidates,
+    candidate_offsets,
+)
 from spacy_zh_attn_ner.corpus.record import Annotation, Record
 from spacy_zh_attn_ner.corpus.report import Report, describe
 from spacy_zh_attn_ner.corpus.spool import Spool
@@ -15,21 +20,21 @@ from spacy_zh_attn_ner.util.errors import excerpt
 
 
 def clean(records: Iterable[Record], report: Report) -> Spool:
-    """Records whose entities are trimmed and disjoint. What was dropped has lost its label."""
+    """Makes each record's entities trimmed and disjoint. A dropped span stays, with no label."""
     aligned = Spool()
     # One tool wrote the file, so a span that shows how it counts settles those that do not.
-    countings = set(COUNTINGS)
+    units = set(OFFSET_UNITS)
     for record in records:
         aligned.append(record := realign(_without_surrogates(record, report), report))
-        countings.intersection_update(*filter(None, fit_mentions(record)))
-    return Spool(_clean(record, countings, report) for record in aligned)
+        units.intersection_update(*filter(None, candidate_offsets(record)))
+    return Spool(_clean(record, units, report) for record in aligned)
 
 
-def _clean(record: Record, countings: set[str], report: Report) -> Record:
+def _clean(record: Record, units: set[str], report: Report) -> Record:
     if record.mentions:
         mentions = [
-            _trim(_locate(mention, record.text, fit, countings, report), record.text, report)
-            for mention, fit in zip(record.mentions, fit_mentions(record), strict=True)
+            _trim(_locate(mention, record.text, candidates, units, report), record.text, report)
+            for mention, candidates in zip(record.mentions, candidate_offsets(record), strict=True)
         ]
         distinct = list(_merge_repeats(mentions, record.text, report))
         record = replace(record, mentions=list(_keep_longest(distinct, record.text, report)))
@@ -45,28 +50,30 @@ def _without_surrogates(record: Record, report: Report) -> Record:
 
 
 def _locate(
-    mention: Annotation, text: str, fits: Fits, countings: set[str], report: Report
+    mention: Annotation, text: str, candidates: Candidates, units: set[str], report: Report
 ) -> Annotation:
-    if not fits:
+    if not candidates:
         return _drop_misplaced(mention, text, report)
-    likely = [counting for counting in fits if counting in countings] or list(fits)
-    start, end = fits[likely[0]]
+    likely = [unit for unit in candidates if unit in units] or list(candidates)
+    start, end = candidates[likely[0]]
     located = replace(mention, start=start, end=end)
     if mention.label is None:
         return located
-    rival = next((counting for counting in likely if fits[counting] != (start, end)), None)
+    alternative = next((unit for unit in likely if candidates[unit] != (start, end)), None)
     if located != mention:
         detail = f"{describe(located, text)}, given as ({mention.start}, {mention.end})"
         report.repaired.add(f"offsets in {likely[0]}", mention.location, detail)
-    if rival and mention.quote is None:
-        cause = f'offsets may be in {rival} (a "text" in each span would tell)'
-        detail = f"{describe(located, text)} would be {excerpt(text[slice(*fits[rival])])}"
+    if alternative and mention.quote is None:
+        cause = f'offsets may be in {alternative} (a "text" in each span would tell)'
+        detail = (
+            f"{describe(located, text)} would be {excerpt(text[slice(*candidates[alternative])])}"
+        )
         report.doubtful.add(cause, mention.location, detail)
     return located
 
 
 def _drop_misplaced(mention: Annotation, text: str, report: Report) -> Annotation:
-    """The stretch where the mention must be: the whole text, if nothing narrows it down."""
+    """Returns an unlabelled span that must hold the mention: at worst, the whole text."""
     start, end = max(mention.start, 0), min(mention.end, len(text))
     if mention.quote is None:
         cause, detail = "offsets mark no part of the text, or run past it", describe(mention, text)
@@ -107,21 +114,21 @@ def _merge_repeats(mentions: list[Annotation], text: str, report: Report) -> Ite
 
 
 def _keep_longest(mentions: list[Annotation], text: str, report: Report) -> Iterator[Annotation]:
-    """Takes mentions in order of precedence."""
+    """Unlabels each mention that overlaps an earlier one. They must come sorted by precedence."""
     # An entity that comes earlier is no shorter, so any overlap covers one end of the later.
-    owners: dict[int, Annotation] = {}
+    covering: dict[int, Annotation] = {}
     for mention in mentions:
-        if mention.label and (winner := owners.get(mention.start) or owners.get(mention.end - 1)):
-            detail = f"{describe(mention, text)} gave way to {describe(winner, text)}"
+        if mention.label and (kept := covering.get(mention.start) or covering.get(mention.end - 1)):
+            detail = f"{describe(mention, text)} gave way to {describe(kept, text)}"
             report.dropped.add("overlapping span", mention.location, detail)
             mention = _unlabelled(mention)
         if mention.label:
-            owners.update(dict.fromkeys(range(mention.start, mention.end), mention))
+            covering.update(dict.fromkeys(range(mention.start, mention.end), mention))
         yield mention
 
 
 def _precedence(mention: Annotation) -> tuple[int, int, str]:
-    """Longest first, and never by the order of the file."""
+    """The sort key of a mention: longest first, and never by the order of the file."""
     return mention.start - mention.end, mention.start, mention.label or ""
 
 

@@ -1,4 +1,4 @@
-"""Files with a token a row: finding the columns, and grouping rows into sentences."""
+"""Reads files with a token a row: finds the columns, and groups the rows into sentences."""
 
 import re
 from collections.abc import Iterator
@@ -15,10 +15,12 @@ HAN = re.compile(r"[\u4e00-\u9fff]")
 # The hyphen or underscore is what tells L-ORG from LOC, and M-PER from a part-of-speech "m".
 _TAG = re.compile(r"O|([BIMELSU])[-_](\S+)", re.IGNORECASE)
 _ROWS_SAMPLED = 2_000
-_A_FEW = 3
+_TOLERATED_BAD_ROWS = 3
 
 
 class Tag(NamedTuple):
+    """A parsed tag: B-PER has the prefix B and the label PER."""
+
     prefix: str
     label: str | None
 
@@ -28,12 +30,16 @@ UNREADABLE = Tag("?", None)
 
 
 class Row(NamedTuple):
+    """A token with its tag."""
+
     location: Location
     token: str
     tag: Tag
 
 
 class _Layout(NamedTuple):
+    """How many columns a file has, and which of them hold the token and the tag."""
+
     width: int
     token_column: int
     tag_column: int
@@ -63,13 +69,13 @@ def read_sentences(source: Source, report: Report) -> list[list[Row]]:
     rows = list(_parse_rows(lines, _find_layout(sample, report), report))
     unreadable = [row for row in rows if row and row.tag is UNREADABLE]
     # With O on most rows, tags of another kind (PER, PER-B) would pass for a few bad rows.
-    if len(unreadable) > max(_A_FEW, sum(bool(row and row.tag.label) for row in rows)):
+    if len(unreadable) > max(_TOLERATED_BAD_ROWS, sum(bool(row and row.tag.label) for row in rows)):
         raise _not_a_row(lines[unreadable[0].location.line - 1])
     return [list(filter(None, sentence)) for is_row, sentence in groupby(rows, bool) if is_row]
 
 
 def _parse_rows(lines: list[Line], layout: _Layout, report: Report) -> Iterator[Row | None]:
-    """Rows, with None between sentences."""
+    """Yields each row, and None between sentences."""
     started = False
     for line in lines:
         if _is_separator(line):
@@ -92,7 +98,7 @@ def _is_separator(line: Line) -> bool:
 
 
 def _is_comment(line: Line) -> bool:
-    """Unless it also reads as a row, whose token is "#"."""
+    """Whether the line starts with "#". It may still be a row whose token is "#"."""
     return line.text.lstrip().startswith("#")
 
 
@@ -117,20 +123,22 @@ def _find_layout(sample: list[Line], report: Report) -> _Layout:
     if not tag_columns:
         raise _not_a_row(sample[0])
     tags = tag_columns[-1]  # chunk and segmentation tags come before entity tags
-    tokens = max((n for n in range(width) if n != tags), key=lambda n: _token_signs(columns[n]))
+    tokens = max(
+        (n for n in range(width) if n != tags), key=lambda n: _token_column_rank(columns[n])
+    )
     if width > 2:
         report.notes.append(f"Tokens from column {tokens + 1}, tags from column {tags + 1}")
     return _Layout(width, tokens, tags)
 
 
-def _token_signs(column: tuple[str, ...]) -> tuple[bool, bool]:
-    """Tokens are in the first column that has Chinese or, failing that, is no index."""
+def _token_column_rank(column: tuple[str, ...]) -> tuple[bool, bool]:
+    """Ranks a column as the token column: best if it has Chinese, next if it is no index."""
     cells = "".join(column)
     return bool(HAN.search(cells)), not cells.isdecimal()
 
 
 def _not_a_row(line: Line) -> CorpusError:
     return CorpusError(
-        f"{line.location}: {excerpt(line.text)} is not a token and a tag such as O, B-PER or I-PER, "
-        "separated by tabs or spaces. Is this the right --format?"
+        f"{line.location}: {excerpt(line.text)} is not a token and a tag such as O, B-PER or "
+        "I-PER, separated by tabs or spaces. Is this the right --format?"
     )

@@ -19,12 +19,12 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 from srsly.msgpack import Packer, Unpacker
 
-_BYTES_MARK = b"\xc6"  # msgpack's "bin 32"
+_BIN32_MARKER = b"\xc6"  # msgpack's "bin 32"
 _MAX_BYTES = 2**32 - 1
 
 
 class Tokens(NamedTuple):
-    """One doc."""
+    """One doc's tokens, entities and user data, as `write_docbin` takes them."""
 
     words: list[str]
     spaces: list[bool]
@@ -35,6 +35,8 @@ class Tokens(NamedTuple):
 
 
 class _Ids(dict[str, int]):
+    """A cache of spaCy's hash of each string."""
+
     def __missing__(self, string: str) -> int:
         self[string] = StringStore().add(string)
         return self[string]
@@ -72,6 +74,7 @@ def write_docbin(docs: Iterable[Tokens], path: Path) -> None:
 def _message(
     docs: Iterable[Tokens], tokens: IO[bytes], spaces: IO[bytes], user_data: IO[bytes]
 ) -> Iterator[bytes]:
+    """Yields the msgpack message in pieces. The three files buffer its large fields."""
     packer, ids, lengths = Packer(use_bin_type=True), _Ids(), []
     for doc in docs:
         table = np.zeros((len(doc.words), 3), dtype=np.uint64)
@@ -95,8 +98,8 @@ def _message(
         "span_groups": [b""] * len(lengths),
     }
     large = [
-        ("tokens", _BYTES_MARK + tokens.tell().to_bytes(4), tokens),
-        ("spaces", _BYTES_MARK + spaces.tell().to_bytes(4), spaces),
+        ("tokens", _BIN32_MARKER + tokens.tell().to_bytes(4), tokens),
+        ("spaces", _BIN32_MARKER + spaces.tell().to_bytes(4), spaces),
         ("user_data", packer.pack_array_header(len(lengths)), user_data),
     ]
     yield packer.pack_map_header(len(small) + len(large))

@@ -16,7 +16,10 @@ _SENTIMENTS = ("positive", "negative", "neutral")
 def read_rows(
     source: Source, report: Report, to_record: Callable[[JsonObject, Location, Report], Record]
 ) -> Iterator[Record]:
-    """`to_record` gets a row's keys in lower case, and may raise `RowError`."""
+    """Yields a record for each JSON row, and reports the rows that give none.
+
+    `to_record` gets a row's keys in lower case, and may raise `RowError`.
+    """
     for location, row in read_objects(source.lines(report.encodings)):
         try:
             if isinstance(row, RowError):
@@ -39,7 +42,7 @@ def lower_keys(fields: JsonObject) -> JsonObject:
 
 
 def as_offset(value: Any) -> int | None:
-    """Spreadsheets and data frames turn 3 into "3" or 3.0."""
+    """Parses an integer, which spreadsheets and data frames may have written as "3" or 3.0."""
     match = re.fullmatch(r"(-?\d{1,18})(\.0)?", str(value).strip())
     return int(match[1]) if match else None
 
@@ -50,7 +53,7 @@ def as_name(value: Any) -> str | None:
 
 
 def parse_span(span: JsonObject, text: str, location: Location, report: Report) -> Annotation:
-    """Takes "start", "end", "label", "text" and "sentiment". A faulty span has no label."""
+    """Parses "start", "end", "label", "text" and "sentiment". A faulty span gets no label."""
     start, end = as_offset(span.get("start")), as_offset(span.get("end"))
     label, quote = as_name(span.get("label")), span.get("text")
     if start is None or end is None:
@@ -66,7 +69,7 @@ def parse_span(span: JsonObject, text: str, location: Location, report: Report) 
 def parse_core(
     entries: Any, keys: tuple[str, str], location: Location, report: Report
 ) -> list[CoreAnnotation] | None:
-    """An article's core entities. `keys` are those of an entry's name and of its sentiment."""
+    """Parses an article's core entities. `keys` are those of an entry's name and sentiment."""
     if entries is None:
         return None
     if not isinstance(entries, list):

@@ -1,4 +1,4 @@
-"""What a corpus teaches when it is one part of a larger one."""
+"""Adapts the records of a corpus that is one part of a larger one."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,22 +9,22 @@ from spacy_zh_attn_ner.doc.boundaries import sentences
 
 
 def without_labels(records: Iterable[Record]) -> Iterator[Record]:
-    """Spans keep their sentiment, and nothing is known of entities.
+    """Strips records to their sentiment: spans keep it, and nothing is known of entities.
 
     A span is judged by its own sentence, so the other sentences would only cost time.
     """
     for record in records:
         text, targets = "", []
-        for start, end, own in _judged_passages(record):
+        for start, end, spans in _sentiment_passages(record):
             shift = len(text) - start
-            targets += [replace(t, start=t.start + shift, end=t.end + shift) for t in own]
+            targets += [replace(t, start=t.start + shift, end=t.end + shift) for t in spans]
             text += record.text[start:end] + "\n"
         if targets:
-            everything = Annotation(record.location, 0, len(text) - 1)
-            yield Record(record.location, text[:-1], [everything, *targets], record.article)
+            whole_text = Annotation(record.location, 0, len(text) - 1)
+            yield Record(record.location, text[:-1], [whole_text, *targets], record.article)
 
 
-def _judged_passages(record: Record) -> list[tuple[int, int, list[Annotation]]]:
+def _sentiment_passages(record: Record) -> list[tuple[int, int, list[Annotation]]]:
     """Each run of sentences that spans with a sentiment lie in, with those spans unlabelled."""
     edges = [0, *(edge for pair in sentences(record.text) for edge in pair), len(record.text)]
     passages: list[tuple[int, int, list[Annotation]]] = []
@@ -32,17 +32,20 @@ def _judged_passages(record: Record) -> list[tuple[int, int, list[Annotation]]]:
         if each.sentiment:
             start = edges[bisect_right(edges, each.start) - 1]
             end = edges[bisect_left(edges, each.end)]
-            own: list[Annotation] = []
+            spans: list[Annotation] = []
             if passages and start < passages[-1][1]:
-                start, last_end, own = passages.pop()
+                start, last_end, spans = passages.pop()
                 end = max(end, last_end)
-            own.append(replace(each, label=None))
-            passages.append((start, end, own))
+            spans.append(replace(each, label=None))
+            passages.append((start, end, spans))
     return passages
 
 
 def assume_sentiment(records: Iterable[Record], one_in: Mapping[str, int]) -> Iterator[Record]:
-    """With {"neutral": 20}, the entities of every twentieth text are neutral unless it says."""
+    """Gives a default sentiment to the entities of one text in every N.
+
+    With {"neutral": 20}, those of every twentieth text are neutral unless they have a sentiment.
+    """
     for number, record in enumerate(records):
         assumed = next((name for name, period in one_in.items() if number % period == 0), None)
         mentions = record.mentions and [

@@ -1,4 +1,4 @@
-"""Where a mention stands, given that annotation tools count characters in different ways."""
+"""Converts offsets to code points, since annotation tools count characters in different ways."""
 
 import re
 from collections.abc import Iterator
@@ -7,39 +7,38 @@ from itertools import accumulate
 from spacy_zh_attn_ner.corpus.record import Annotation, Record
 
 # How many units a tool counts for a character beyond U+FFFF, and for the CR of a CRLF.
-COUNTINGS = {
+OFFSET_UNITS = {
     "code points": (1, 1),
     "UTF-16 units": (2, 1),
     "code points with CRLF as one": (1, 0),
     "UTF-16 units with CRLF as one": (2, 0),
 }
 SEARCH_RADIUS = 200  # bounded, so that a long text full of bad offsets stays cheap
-_UNEVEN = re.compile(r"[\U00010000-\U0010ffff]|\r\n")
+_ASTRAL_OR_CRLF = re.compile(r"[\U00010000-\U0010ffff]|\r\n")
 
-# A mention's code-point offsets under each counting that fits it, the plainest counting first.
-Fits = dict[str, tuple[int, int]]
+# A mention's code-point offsets under each unit that fits it, the plainest unit first.
+type Candidates = dict[str, tuple[int, int]]
 
 
-def fit_mentions(record: Record) -> Iterator[Fits]:
-    indexes = {name: _index_by_offset(record.text, *units) for name, units in COUNTINGS.items()}
+def candidate_offsets(record: Record) -> Iterator[Candidates]:
+    """Yields, for each mention, its offsets in each unit under which it fits the text."""
+    indexes = {name: _index_by_offset(record.text, *sizes) for name, sizes in OFFSET_UNITS.items()}
     for mention in record.mentions or ():
-        stretches = {
-            counting: (index[mention.start], index[mention.end])
-            for counting, index in indexes.items()
+        spans = {
+            unit: (index[mention.start], index[mention.end])
+            for unit, index in indexes.items()
             if mention.start < mention.end and mention.start in index and mention.end in index
         }
         yield {
-            counting: stretch
-            for counting, stretch in stretches.items()
-            if _is_plausible(mention, record.text, *stretch)
+            unit: span for unit, span in spans.items() if _is_plausible(mention, record.text, *span)
         }
 
 
 def _index_by_offset(text: str, astral_units: int, cr_units: int) -> range | dict[int, int]:
-    if not _UNEVEN.search(text):
+    if not _ASTRAL_OR_CRLF.search(text):
         return range(len(text) + 1)
     units = [1] * len(text)
-    for match in _UNEVEN.finditer(text):
+    for match in _ASTRAL_OR_CRLF.finditer(text):
         units[match.start()] = cr_units if match[0] == "\r\n" else astral_units
     # Backwards, so that an offset at a CRLF which counts as one stands before the CR.
     offsets = list(accumulate(units, initial=0))

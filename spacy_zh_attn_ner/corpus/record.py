@@ -1,4 +1,4 @@
-"""What every reader yields."""
+"""The records that every reader yields: a text with its annotations."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,7 +15,7 @@ class CoreAnnotation(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Annotation:
-    """A stretch of a text, end exclusive. Without a label, it may or may not be an entity."""
+    """A span of a text, end exclusive. Without a label, it may or may not be an entity."""
 
     location: Location
     start: int

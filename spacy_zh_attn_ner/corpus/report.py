@@ -1,4 +1,4 @@
-"""What a conversion read, repaired and dropped."""
+"""The report of what a conversion read, repaired and dropped."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ def describe(mention: Annotation, text: str) -> str:
 
 
 class Problems:
-    """Places in the input, grouped by what was wrong there."""
+    """Locations in the input, grouped by what was wrong there."""
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
@@ -43,6 +43,8 @@ class Problems:
 
 @dataclass
 class Report:
+    """What a conversion read, repaired, dropped and doubted. `str` gives it as users see it."""
+
     encodings: Encodings = field(default_factory=Encodings)
     notes: list[str] = field(default_factory=list)  # how the input was read
     dropped_texts: int = 0
@@ -61,9 +63,13 @@ class Report:
     def count(self, record: Record) -> None:
         self.contents.add(record)
         if record.mentions is not None:
-            own = hash(frozenset((m.start, m.end, m.label, m.sentiment) for m in record.mentions))
-            location, first = self._labelled.setdefault(hash(record.text), (record.location, own))
-            if own != first:
+            entities_hash = hash(
+                frozenset((m.start, m.end, m.label, m.sentiment) for m in record.mentions)
+            )
+            location, first_hash = self._labelled.setdefault(
+                hash(record.text), (record.location, entities_hash)
+            )
+            if entities_hash != first_hash:
                 detail = f"{excerpt(record.text)}, first at {location}"
                 self.doubtful.add("repeated text, labelled differently", record.location, detail)
 
@@ -77,6 +83,7 @@ class Report:
         return "\n".join([*self.reading(), *self.contents.lines(), self.problems()])
 
     def reading(self) -> Iterator[str]:
+        """Yields the lines that say how the input was read."""
         yield from self.encodings.summary()
         yield from self.notes
         yield from (f"Ignored {kind}: {count:,}" for kind, count in self.ignored.items())

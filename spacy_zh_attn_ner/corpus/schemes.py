@@ -1,4 +1,4 @@
-"""Tagged rows to records, whichever of BIO, IOB1, BIOES, BMES and BILUO the file uses."""
+"""Turns tagged rows into records, whichever of BIO, IOB1, BIOES, BMES and BILUO a file uses."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _CLOSES = frozenset("ELSU")
 
 
 class _Scheme(NamedTuple):
-    """Which marks the file promises, and so which absences count as repairs."""
+    """Which edges of an entity a tagging scheme marks. A missing mark counts as a repair."""
 
     marks_starts: bool
     marks_ends: bool
@@ -59,7 +59,7 @@ def _entity_bounds(rows: list[Row]) -> Iterator[tuple[int, int]]:
 
 
 def _continues(row: Row, following: Row) -> bool:
-    """An unreadable tag joins any entity that it might belong to."""
+    """Whether two rows are in one entity. An unreadable tag joins any it might belong to."""
     left, right = row.tag, following.tag
     if left is OUTSIDE or right is OUTSIDE or left.prefix in _CLOSES or right.prefix in _OPENS:
         return False

@@ -10,16 +10,17 @@ from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.spool import Spool
 
 #: Each record, after the name of its split.
-Assigned = Iterator[tuple[str, Record]]
+type Assigned = Iterator[tuple[str, Record]]
 
 
 def last_texts(records: Spool, dev: int) -> Assigned:
+    """Holds out the last `dev` texts as the dev split."""
     for number, record in enumerate(records):
         yield "train" if number < len(records) - dev else "dev", record
 
 
 def article_number(records: Spool, dev: int, test: int) -> Assigned:
-    """Numbers articles from 0 in order of appearance. `dev` and `test` are last digits."""
+    """Splits by article, numbered from 0 as they appear. `dev` and `test` are last digits."""
     numbers: dict[object, int] = {}
     for record in records:
         number = numbers.setdefault(record.article or record.location, len(numbers))
@@ -27,7 +28,7 @@ def article_number(records: Spool, dev: int, test: int) -> Assigned:
 
 
 def text_hash(records: Spool, dev: list[int], test: list[int]) -> Assigned:
-    """Goes by the last digit of a CRC-32 of the text under any title. Repeats are left out."""
+    """Splits by the last digit of a CRC-32 of the text under any title. Repeats are left out."""
     splits = dict.fromkeys(dev, "dev") | dict.fromkeys(test, "test")
     seen = set()
     for record in records:
@@ -38,16 +39,16 @@ def text_hash(records: Spool, dev: list[int], test: list[int]) -> Assigned:
 
 
 def shuffle(records: Spool, seed: int, dev: float, test: float) -> Assigned:
-    """Holds out shares of the labelled texts. Twins in another case or spacing stay together."""
+    """Holds out shares of the labelled texts. Duplicates up to case or spacing stay together."""
 
-    def lot(record: Record) -> bytes:
+    def shuffle_key(record: Record) -> bytes:
         plain = "".join(unicodedata.normalize("NFKC", record.text).casefold().split())
         return hashlib.sha256(f"{seed} {plain}".encode()).digest()[:8]
 
-    lots = sorted({lot(record) for record in records if record.mentions is not None})
-    n_dev, n_test = (math.ceil(share * len(lots)) for share in (dev, test))
-    splits = dict.fromkeys(lots[: n_dev + n_test], "test") | dict.fromkeys(lots[:n_dev], "dev")
-    return ((splits.get(lot(record), "train"), record) for record in records)
+    keys = sorted({shuffle_key(record) for record in records if record.mentions is not None})
+    n_dev, n_test = (math.ceil(share * len(keys)) for share in (dev, test))
+    splits = dict.fromkeys(keys[: n_dev + n_test], "test") | dict.fromkeys(keys[:n_dev], "dev")
+    return ((splits.get(shuffle_key(record), "train"), record) for record in records)
 
 
 HOLD_OUTS: dict[str, Callable[..., Assigned]] = {

@@ -1,4 +1,4 @@
-"""Records kept on disk, so that a corpus of any size converts in bounded memory."""
+"""Keeps records on disk, so that a corpus of any size converts in bounded memory."""
 
 import pickle
 import weakref
@@ -11,7 +11,7 @@ _PAGE_CHARACTERS = 200_000
 
 
 class Spool:
-    """Like a list that can only be appended to and read in order."""
+    """A list of records in a temporary file, which can only be appended to and read in order."""
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
         self._file = TemporaryFile()  # noqa: SIM115 (it lives as long as the spool)

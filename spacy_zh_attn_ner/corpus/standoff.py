@@ -1,4 +1,4 @@
-"""The lines of a brat .ann file, after https://brat.nlplab.org/standoff.html."""
+"""Parses the lines of a brat .ann file, after https://brat.nlplab.org/standoff.html."""
 
 import re
 from collections.abc import Iterator
@@ -19,6 +19,8 @@ _EXAMPLE = "a brat annotation such as 'T1<tab>LOC 2 4<tab>杭州'"
 
 
 class _Span(NamedTuple):
+    """A text-bound annotation: a line whose id starts with T."""
+
     location: Location
     id: str
     label: str
@@ -27,7 +29,7 @@ class _Span(NamedTuple):
 
 
 def read_annotations(source: Source, text: str, report: Report) -> list[Annotation] | None:
-    """None, and the text is reported as dropped, if no line is an annotation."""
+    """Reads an .ann file. If no line is an annotation, drops the text and returns None."""
     lines = list(_whole_lines(source, report))
     if not lines:
         cause = "empty .ann, read as no entities (delete it if the text is not labelled yet)"
@@ -51,17 +53,17 @@ def read_annotations(source: Source, text: str, report: Report) -> list[Annotati
 
 
 def _whole_lines(source: Source, report: Report) -> Iterator[Line]:
-    """Some tools copy a span's line breaks into the .ann, so its text runs on for lines."""
+    """Joins the lines of each entry, since some tools copy a span's line breaks into the .ann."""
     entries: list[tuple[Location, list[str]]] = []
-    lacking = 0  # how much of the last span's text has yet to come
+    remaining = 0  # how much of the last span's text has yet to come
     for line in source.lines(report.encodings):
-        if lacking > 0 and not _is_annotation(line):
+        if remaining > 0 and not _is_annotation(line):
             entries[-1][1].append(line.text)
-            lacking -= len(line.text) + 1
+            remaining -= len(line.text) + 1
         elif line.text.strip():
             entries.append((line.location, [line.text]))
             span = _parse_span(line)
-            lacking = sum(b - a for a, b in span.fragments) - len(span.quote) if span else 0
+            remaining = sum(b - a for a, b in span.fragments) - len(span.quote) if span else 0
     return (Line(location, "\n".join(texts)) for location, texts in entries)
 
 

@@ -1,4 +1,4 @@
-"""What a corpus holds, as `spacy debug data` would tell for spaCy's own `ner`."""
+"""Counts what a corpus holds, as `spacy debug data` would for spaCy's own `ner`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -6,11 +6,13 @@ from statistics import median_low
 
 from spacy_zh_attn_ner.corpus.record import Record
 
-# spaCy's own mark for too few examples of a label.
+# spaCy's own threshold for too few examples of a label.
 RARE = 50
 
 
 class Statistics:
+    """Running counts of a corpus's texts, entities, entity lengths and sentiments."""
+
     def __init__(self) -> None:
         self.texts = self.unlabelled_texts = self.empty_texts = self.core_entities = 0
         self.lengths: dict[str, Counter[int]] = defaultdict(Counter)
@@ -54,8 +56,8 @@ def _tally(heading: str, counts: Counter[str], notes: dict[str, list[str]]) -> I
             f"rare: under {RARE}": count < RARE,
             "kept apart from the same name in another case": spellings[name.casefold()] > 1,
         }
-        own = [*notes.get(name, ()), *(text for text, applies in warnings.items() if applies)]
-        yield f"  {name}: {count:,}{_in_brackets(own)}"
+        remarks = [*notes.get(name, ()), *(text for text, applies in warnings.items() if applies)]
+        yield f"  {name}: {count:,}{_in_brackets(remarks)}"
 
 
 def _in_brackets(notes: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Tokens back into running text."""
+"""Joins tokens back into running text."""
 
 import re
 from collections.abc import Iterator

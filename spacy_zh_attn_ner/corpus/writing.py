@@ -1,4 +1,4 @@
-"""Clean records to a `.spacy` file."""
+"""Writes cleaned records to a `.spacy` file."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -22,7 +22,10 @@ def write(records: Iterable[Record], target: Path) -> None:
 def to_tokens(
     text: str, spans: Sequence[tuple[int, int, str | None]], user_data: dict[Any, Any] | None
 ) -> Tokens:
-    """A token a character. A span without a label is unannotated, but for entities within it."""
+    """Makes a token of each character, and tags the tokens from `spans`.
+
+    A span without a label is unannotated, but for the entities within it.
+    """
     words, spaces = split_characters(text)
     widths = np.fromiter(map(len, words), np.int64, len(words)) + np.array(spaces, dtype=bool)
     starts = np.cumsum(widths) - widths
@@ -38,8 +41,8 @@ def to_tokens(
 
 
 def _as_doc(record: Record, is_first: bool) -> Tokens:
-    everything = [Annotation(record.location, 0, len(record.text))]
-    mentions = everything if record.mentions is None else record.mentions
+    whole_text = [Annotation(record.location, 0, len(record.text))]
+    mentions = whole_text if record.mentions is None else record.mentions
     # Unpacking user data costs 25 times the rest of a sentence. So only the first doc has some,
     # and those that need it.
     data = _user_data(record)

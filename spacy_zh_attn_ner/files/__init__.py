@@ -1,1 +1,1 @@
-"""What every reader and writer shares: decoding, lines, JSON rows, tables and atomic output."""
+"""File handling for all readers and writers: decoding, lines, JSON rows, tables, atomic output."""

@@ -1,4 +1,4 @@
-"""Zip and tar archives, read in memory so that nothing is unpacked beside them."""
+"""Reads zip and tar archives in memory, so that nothing is unpacked beside them."""
 
 import tarfile
 import zipfile
@@ -28,7 +28,7 @@ def read_members(archive: Path, data: bytes) -> Members:
 
 
 def find_member(archive: Path, members: Members, name: str) -> Path:
-    """A file or folder at any depth, since GitHub wraps a repository in a folder of its own."""
+    """Finds a file or folder at any depth, since GitHub wraps a repository in a folder."""
     found = {path for member in members for path in (member, *member.parents) if path.match(name)}
     found -= {archive, *archive.parents}
     if len(found) != 1:

@@ -1,4 +1,4 @@
-"""Tells whether files have changed."""
+"""Computes checksums that tell whether files have changed."""
 
 import hashlib
 from collections.abc import Iterable

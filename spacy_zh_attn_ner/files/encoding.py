@@ -1,4 +1,4 @@
-"""Which encoding a user's text file has."""
+"""Detects the encoding of a user's text file."""
 
 import re
 from typing import BinaryIO
@@ -12,7 +12,7 @@ _BLOCK_BYTES = 2**20
 
 
 def read_block(file: BinaryIO) -> bytes:
-    """About a mebibyte, up to the end of a line."""
+    """Reads about a mebibyte, up to the end of a line."""
     return file.read(_BLOCK_BYTES) + file.readline()
 
 

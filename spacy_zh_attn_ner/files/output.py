@@ -1,4 +1,4 @@
-"""Output that appears whole or not at all, and that has one writer."""
+"""Writes output atomically, so that it appears whole or not at all, and locks it to one writer."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +15,7 @@ LOCK_SECONDS = 3
 
 @contextmanager
 def atomic_write(target: Path) -> Iterator[Path]:
-    """A path to write to. It becomes `target` if no error is raised."""
+    """Yields a temporary path to write to. It becomes `target` if no error is raised."""
     target.parent.mkdir(parents=True, exist_ok=True)
     # A rename within one folder is atomic. Readers pass over a hidden one that a kill leaves.
     with TemporaryDirectory(prefix=".", dir=target.parent) as folder:

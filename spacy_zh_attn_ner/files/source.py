@@ -34,6 +34,8 @@ class Location(NamedTuple):
 
 
 class Line(NamedTuple):
+    """A line's text, without its line break, and its location."""
+
     location: Location
     text: str
 

@@ -11,16 +11,16 @@ from spacy_zh_attn_ner.files.json_rows import Rows
 from spacy_zh_attn_ner.files.source import Line, Location
 from spacy_zh_attn_ner.util.errors import RowError
 
-_MOST_LINES_IN_A_ROW = 5000
-_LONGEST_CELL = 2**24
+_MAX_LINES_PER_ROW = 5000
+_MAX_CELL_LENGTH = 2**24
 
 
 def _private_csv() -> Any:
-    """Another instance of the module behind `csv`, whose limit on a cell is for all its users."""
+    """Loads a private copy of the module behind `csv`, whose cell size limit is process-wide."""
     spec: Any = find_spec("_csv")
     module = module_from_spec(spec)
     spec.loader.exec_module(module)
-    module.field_size_limit(_LONGEST_CELL)
+    module.field_size_limit(_MAX_CELL_LENGTH)
     return module
 
 
@@ -53,17 +53,18 @@ def read_table(lines: Iterator[Line]) -> Rows:
 def _split(
     lines: Iterator[Line], delimiter: str, is_spaced: bool, width: int
 ) -> Iterator[tuple[Location, list[str] | None]]:
-    returned: deque[Line] = deque()
-    taken: list[Line] = []
+    """Yields each row's cells, or None where its quoting is broken."""
+    pushed_back: deque[Line] = deque()
+    consumed: list[Line] = []
 
-    def take() -> Iterator[str]:
-        while line := returned.popleft() if returned else next(lines, None):
-            taken.append(line)
+    def consume() -> Iterator[str]:
+        while line := pushed_back.popleft() if pushed_back else next(lines, None):
+            consumed.append(line)
             yield f"{line.text}\n"
 
     while True:
-        taken.clear()
-        texts = islice(take(), _MOST_LINES_IN_A_ROW)
+        consumed.clear()
+        texts = islice(consume(), _MAX_LINES_PER_ROW)
         cells: list[str] | None
         try:
             cells = next(
@@ -74,10 +75,10 @@ def _split(
         except _csv.Error:
             cells = None
         # Much TSV is written with no quoting, so a text may just start with a quote.
-        may_be_plain = delimiter == "\t" if len(taken) > 1 else cells is None
+        may_be_plain = delimiter == "\t" if len(consumed) > 1 else cells is None
         is_plain = may_be_plain and all(
-            line.text.count(delimiter) == width - 1 for line in taken[:2]
+            line.text.count(delimiter) == width - 1 for line in consumed[:2]
         )
         if is_plain or cells is None:
-            returned.extendleft(reversed(taken[1:]))
-        yield taken[0].location, taken[0].text.split(delimiter) if is_plain else cells
+            pushed_back.extendleft(reversed(consumed[1:]))
+        yield consumed[0].location, consumed[0].text.split(delimiter) if is_plain else cells

@@ -1,3 +1,5 @@
+"""The workflow's `convert` step, which reads, splits and writes a corpus."""
+
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -24,7 +26,7 @@ from spacy_zh_attn_ner.corpus.writing import write
 from spacy_zh_attn_ner.files.archives import find_member, read_members
 from spacy_zh_attn_ner.files.source import Source
 
-Splits = dict[str, Spool]
+type Splits = dict[str, Spool]
 
 # The share of a user's training texts that becomes each split that they did not supply.
 HELD_SHARE = 0.1
@@ -38,11 +40,11 @@ def convert(corpus: str, format: str = "auto") -> None:
         for split, records in splits.items():
             write(records, target := converted_folder(corpus) / f"{split}.spacy")
             typer.echo(f"Wrote {target}: {_size(records)}")
-        _report_shared(splits)
+        _report_overlap(splits)
 
 
 def read_splits(entry: CorpusEntry, folder: Path) -> Splits:
-    """All of them before any is written, so that a bad file leaves no mix of old and new."""
+    """Reads every split before any is written, so that a bad file leaves no mix of old and new."""
     splits: Splits = {}
     for split, source in _sources(entry, folder):
         records, report = read_clean(source, entry.format, cut_labels_at=entry.cut_labels_at)
@@ -59,12 +61,12 @@ def read_splits(entry: CorpusEntry, folder: Path) -> Splits:
 
 
 def _hold_out(splits: Splits, assign: Callable[[Spool], Assigned]) -> Splits:
-    held = {split: Spool() for split in SPLITS if split == "train" or split not in splits}
+    held_out = {split: Spool() for split in SPLITS if split == "train" or split not in splits}
     for split, record in assign(splits["train"]):
-        held.setdefault(split, Spool()).append(record)
-    if repeats := len(splits["train"]) - sum(map(len, held.values())):
+        held_out.setdefault(split, Spool()).append(record)
+    if repeats := len(splits["train"]) - sum(map(len, held_out.values())):
         typer.echo(f"Left out repeated texts: {repeats:,}")
-    return held
+    return held_out
 
 
 def _read_mix(mix: Mix) -> Splits:
@@ -101,7 +103,8 @@ def _size(records: Spool) -> str:
     return f"{len(records):,} texts, {characters:,} characters, {entities:,} entities"
 
 
-def _report_shared(splits: Splits) -> None:
+def _report_overlap(splits: Splits) -> None:
+    """Prints how many texts each pair of splits has in common."""
     hashes = {split: [hash(record.text) for record in records] for split, records in splits.items()}
     for first, second in combinations(sorted(hashes, key=lambda split: split != "train"), 2):
         if count := sum(map(set(hashes[first]).__contains__, hashes[second])):

@@ -1,18 +1,21 @@
-"""Which of a user's files is which split."""
+"""Works out which split each of a user's files belongs to."""
 
 import re
 from pathlib import Path
 
 from spacy_zh_attn_ner.cli.errors import fail
 
-_WORDS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
-_WORDS |= dict.fromkeys(["dev", "val", "valid", "validation", "eval"], "dev")
-_WORDS |= {"训练": "train", "验证": "dev", "测试": "test"}
+_SPLIT_BY_WORD = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_SPLIT_BY_WORD |= dict.fromkeys(["dev", "val", "valid", "validation", "eval"], "dev")
+_SPLIT_BY_WORD |= {"训练": "train", "验证": "dev", "测试": "test"}
 _NOT_DATA = re.compile(r"[._~]|readme|licen[cs]e", re.IGNORECASE)
 
 
 def find_splits(folder: Path, format: str) -> list[tuple[str, Path]]:
-    """By the words in their names. If no name has one, all are to be split by us."""
+    """Pairs each file with the split in its name. If no name has one, all go to train.
+
+    The caller then holds out dev and test.
+    """
     paths = [path for path in sorted(folder.iterdir()) if not _NOT_DATA.match(path.name)]
     # brat's files are documents, so only a folder can be a split.
     if format.lower() == "brat" and not any(path.is_dir() and _splits_in(path) for path in paths):
@@ -31,4 +34,4 @@ def find_splits(folder: Path, format: str) -> list[tuple[str, Path]]:
 
 def _splits_in(path: Path) -> set[str]:
     words = re.findall("[a-z]+|训练|验证|测试", path.name.lower())
-    return {_WORDS[word] for word in words if word in _WORDS}
+    return {_SPLIT_BY_WORD[word] for word in words if word in _SPLIT_BY_WORD}

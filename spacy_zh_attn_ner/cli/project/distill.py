@@ -1,3 +1,5 @@
+"""The workflow's `distill` step, which trains a student model and evaluates it."""
+
 from pathlib import Path
 
 from spacy_zh_attn_ner.cli import distill as command

@@ -1,3 +1,5 @@
+"""The workflow's `evaluate` step, which prints and saves a model's scores."""
+
 from pathlib import Path
 
 import spacy

@@ -1,4 +1,7 @@
-"""`spacy project assets` takes every corpus, and exits with 0 when one fails. This does not."""
+"""The workflow's `fetch` step, which downloads one corpus and verifies it.
+
+`spacy project assets` would take every corpus, and exits with 0 when one fails.
+"""
 
 import hashlib
 from http.client import HTTPException
@@ -26,7 +29,10 @@ def fetch(corpus: str, format: str = "auto") -> None:
 
 
 def _fetch_parts(mix: Mix, folder: Path) -> None:
-    """Lists the parts' checksums in `folder`, so that `convert` runs again when they change."""
+    """Fetches each part of a mix.
+
+    It lists the parts' checksums in `folder`, so that `convert` runs again when they change.
+    """
     listing = []
     for part in mix.parts:
         _fetch_files(look_up_part(part), part_folder := Path("assets", part.corpus))

@@ -1,3 +1,5 @@
+"""The workflow's `fit` step, which runs `spacy train`."""
+
 from pathlib import Path
 
 from spacy.cli.train import train

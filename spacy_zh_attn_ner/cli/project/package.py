@@ -1,3 +1,5 @@
+"""The workflow's `package` step, which builds a wheel with a model card."""
+
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory

@@ -1,3 +1,5 @@
+"""The workflow's `show` step, which prints a few of a model's predictions."""
+
 from itertools import islice
 from pathlib import Path
 from textwrap import indent

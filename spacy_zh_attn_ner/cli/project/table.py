@@ -1,4 +1,4 @@
-"""What project.yml, in the working directory, says of one corpus."""
+"""Looks up a corpus in the table of the working directory's project.yml."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -19,6 +19,8 @@ SPLITS = ("train", "dev", "test")
 
 @dataclass(frozen=True)
 class Asset:
+    """A file to download, with its checksum."""
+
     path: Path
     url: str
     md5: str
@@ -28,6 +30,8 @@ class Asset:
 
 @dataclass(frozen=True)
 class CorpusEntry:
+    """One corpus of project.yml: its files, their format and how to split them."""
+
     format: str
     #: The raw file or folder of each split, in the archive if there is one. Without these, the
     #: names of the files tell.
@@ -44,6 +48,8 @@ class CorpusEntry:
 
 @dataclass(frozen=True)
 class Part:
+    """A corpus within a `Mix`, and how its training texts are used."""
+
     corpus: str
     #: If false, its spans teach their sentiment alone, and the rest of its text nothing.
     labels: bool = True
@@ -66,7 +72,7 @@ class Mix:
 
 
 def look_up(corpus: str, format: str = "auto") -> CorpusEntry | Mix:
-    """With a `format`, the corpus need not be in the table."""
+    """Finds a corpus in project.yml. With a `format`, it need not be in the table."""
     project, folder = srsly.read_yaml("project.yml"), Path("assets", corpus)
     entry = project["corpora"].get(corpus, {}) | ({} if format == "auto" else {"format": format})
     if not entry:
@@ -86,7 +92,7 @@ def look_up(corpus: str, format: str = "auto") -> CorpusEntry | Mix:
 
 
 def vectors_of(corpus: str, asked: str) -> str | None:
-    """None leaves the choice to the config."""
+    """The vectors asked for, or the corpus's own for "auto". None leaves it to the config."""
     entry = srsly.read_yaml("project.yml")["corpora"].get(corpus, {})
     return entry.get("vectors") if asked == "auto" else asked
 

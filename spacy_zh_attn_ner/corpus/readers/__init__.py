@@ -1,4 +1,4 @@
-"""One reader a format. To add a format, write its file and enter it here."""
+"""The readers of labelled formats. To add a format, write its file and enter it here."""
 
 from collections.abc import Callable, Iterator
 

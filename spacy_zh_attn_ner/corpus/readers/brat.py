@@ -1,4 +1,4 @@
-"""brat standoff: each text in a .txt file, and its annotations in an .ann file beside it."""
+"""Reads brat standoff: each text in a .txt file, with its annotations in an .ann beside it."""
 
 from codecs import BOM_UTF8
 from collections import defaultdict
@@ -48,7 +48,10 @@ def _documents(source: Source) -> list[dict[str, Path]]:
 
 
 def _without_bom(mentions: list[Annotation], text: str) -> list[Annotation]:
-    """The offsets count a BOM that was there while annotating, but not one added since."""
+    """Shifts the offsets back by one, if they then match the text better.
+
+    They count a BOM that was there while annotating, but not one added since.
+    """
 
     def matches(candidates: list[Annotation]) -> int:
         return sum(text[each.start : each.end] == each.quote for each in candidates)

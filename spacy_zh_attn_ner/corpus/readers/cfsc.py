@@ -1,4 +1,4 @@
-"""CFSC: one JSON array with a row for each target, which repeats its sentence."""
+"""Reads CFSC: one JSON array with a row for each target, which repeats its sentence."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""CLUENER: a JSON object a line, with `label: {LABEL: {NAME: [[first, last]]}}`."""
+"""Reads CLUENER: a JSON object a line, with `label: {LABEL: {NAME: [[first, last]]}}`."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A character or a word a row, with its tag."""
+"""Reads CoNLL columns: a character or a word a row, with its tag."""
 
 from collections.abc import Iterator
 
@@ -26,8 +26,8 @@ def read(source: Source, report: Report) -> Iterator[Record]:
     unsplit = [sentence[0] for sentence in sentences if _is_unsplit(sentence)]
     if len(unsplit) > len(sentences) / 2:
         raise CorpusError(
-            f"{unsplit[0].location}: a whole sentence, {excerpt(unsplit[0].token)}, is one token, so "
-            "the entities' edges are lost. The annotation tool splits only at spaces: use its "
+            f"{unsplit[0].location}: a whole sentence, {excerpt(unsplit[0].token)}, is one token, "
+            "so the entities' edges are lost. The annotation tool splits only at spaces: use its "
             "JSON export instead."
         )
     return to_records(sentences, report, are_words=_holds_words(tokens))
@@ -39,7 +39,7 @@ def _is_unsplit(sentence: list[Row]) -> bool:
 
 
 def _holds_words(tokens: list[str]) -> bool:
-    """Also true of a file that splits Chinese into characters but leaves Latin words whole."""
+    """Whether the tokens are words, or are Chinese characters among whole Latin words."""
     words = [token for token in tokens if token.isalnum()]
     return any(
         sum(len(word) > 1 for word in group) > _LONG_WORD_SHARE * len(group)

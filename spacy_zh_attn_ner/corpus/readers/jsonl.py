@@ -1,4 +1,4 @@
-"""JSON rows of a text and its spans, as spaCy, Prodigy and doccano write them."""
+"""Reads JSON rows of a text and its spans, as spaCy, Prodigy and doccano write them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,31 +19,34 @@ from spacy_zh_attn_ner.files.source import Location, Source
 from spacy_zh_attn_ner.util.errors import RowError, excerpt
 
 # Fewer empty rows than this at the end of a doccano export may be chance.
-_SHORTEST_UNFINISHED = 5
+_MIN_UNFINISHED_ROWS = 5
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
-    """doccano writes a text that nobody has opened as it does one that has no entities."""
-    empty, longest_gap, is_unsure = Spool(), 0, False
+    """Yields each row's record. A long run of empty doccano rows at the end is unlabelled.
+
+    doccano writes a text that nobody has opened as it does one that has no entities.
+    """
+    empty, longest_gap, is_ambiguous = Spool(), 0, False
 
     def to_record(row: JsonObject, location: Location, report: Report) -> Record:
-        nonlocal is_unsure
+        nonlocal is_ambiguous
         record = _record(row, location, report)
         is_doccano = "id" in row and bool(row.keys() & {"label", "labels", "relations"})
-        if is_unsure := is_doccano and record.mentions == []:
+        if is_ambiguous := is_doccano and record.mentions == []:
             cause = "doccano row without spans (delete it if it is not labelled yet)"
             report.doubtful.add(cause, location, excerpt(record.text))
         return record
 
     for record in read_rows(source, report, to_record):
-        if is_unsure:
+        if is_ambiguous:
             empty.append(record)
             continue
         if empty:
             yield from empty
             empty, longest_gap = Spool(), max(longest_gap, len(empty))
         yield record
-    if is_unfinished := len(empty) >= max(_SHORTEST_UNFINISHED, 2 * longest_gap):
+    if is_unfinished := len(empty) >= max(_MIN_UNFINISHED_ROWS, 2 * longest_gap):
         report.notes.append(f"The last {len(empty):,} rows have no spans: read as unlabelled")
     yield from (replace(record, mentions=None) if is_unfinished else record for record in empty)
 
@@ -55,11 +58,11 @@ def _record(row: JsonObject, location: Location, report: Report) -> Record:
     core = parse_core(listed, ("text", "sentiment"), location, report)
     mentions = _mentions(row, location, report)
     if "answer" in row and row.keys() & {"_view_id", "_input_hash", "_task_hash", "spans"}:
-        mentions = _by_prodigys_answer(row, mentions, location, report)
+        mentions = _apply_prodigy_answer(row, mentions, location, report)
     return Record(location, text, mentions, core=core)
 
 
-def _by_prodigys_answer(
+def _apply_prodigy_answer(
     row: JsonObject, mentions: list[Annotation] | None, location: Location, report: Report
 ) -> list[Annotation] | None:
     if row["answer"] in ("reject", "ignore"):
@@ -80,7 +83,7 @@ def _mentions(row: JsonObject, location: Location, report: Report) -> list[Annot
 
 
 def _is_text_class(value: Any) -> bool:
-    """Under "label", doccano keeps spans, but other data keeps the class of the whole text."""
+    """Whether a "label" is the class of the whole text. doccano keeps spans under that key."""
     classes = value if isinstance(value, list) and value else [value]
     return not any(isinstance(each, list | dict) for each in classes)
 

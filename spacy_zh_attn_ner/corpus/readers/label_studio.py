@@ -1,4 +1,4 @@
-"""Label Studio's JSON and JSON-MIN exports: https://labelstud.io/guide/task_format"""
+"""Reads Label Studio's JSON and JSON-MIN exports: https://labelstud.io/guide/task_format"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -35,7 +35,7 @@ def _record(task: JsonObject, location: Location, report: Report) -> Record:
 def _chosen_regions(
     task: JsonObject, location: Location, report: Report
 ) -> list[JsonObject] | None:
-    """Of the ground truth, or else the last annotation. Predictions are not annotations."""
+    """The regions of the ground truth, or else of the last annotation. Predictions are ignored."""
     done = _objects(task.get("annotations") or task.get("completions"))
     done = [each for each in done if not each.get("was_cancelled") and not each.get("skipped")]
     if not done:
@@ -50,7 +50,7 @@ def _chosen_regions(
 
 
 def _regions(annotation: JsonObject) -> list[JsonObject]:
-    """A choice that is made for a region shares its id, and is taken as its sentiment."""
+    """The labelled regions. A choice that shares a region's id is taken as its sentiment."""
     values = [
         (str(r.get("id")), r["value"])
         for r in _objects(annotation.get("result"))
@@ -70,7 +70,7 @@ def _regions(annotation: JsonObject) -> list[JsonObject]:
 
 
 def _find_text(data: JsonObject, regions: list[JsonObject]) -> str:
-    """The export does not say which field was labelled. The one that holds the spans was."""
+    """The field that holds the spans, since the export does not say which was labelled."""
     texts = {key: value for key, value in data.items() if isinstance(value, str) and value.strip()}
     if not texts:
         raise RowError("task has no text")

@@ -1,4 +1,4 @@
-"""Peking University's tagged People's Daily: `word/tag`, and `[word/tag word/tag]tag`."""
+"""Reads Peking University's tagged People's Daily: `word/tag`, and `[word/tag word/tag]tag`."""
 
 import re
 from collections.abc import Iterator
@@ -27,6 +27,8 @@ _GIVEN_NAME = re.compile(r".{1,2}|.?[（〈].*")
 
 
 class _Word(NamedTuple):
+    """A word with its part-of-speech tag, and the compounds that open or close at it."""
+
     text: str
     tag: str | None
     opens: int = 0  # how many compounds start here
@@ -34,7 +36,7 @@ class _Word(NamedTuple):
 
 
 # The indexes of a first and a last word, and the label. None means that nothing is known.
-_Stretch = tuple[int, int, str | None]
+type _WordSpan = tuple[int, int, str | None]
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
@@ -47,7 +49,7 @@ def read(source: Source, report: Report) -> Iterator[Record]:
             text, offsets = join_tokens([word.text for word in words], are_words=True)
             mentions = [
                 Annotation(location, start, end, label, text[start:end] if label else None)
-                for first, last, label in _stretches(words, location, report)
+                for first, last, label in _word_spans(words, location, report)
                 for start, end in [(offsets[first][0], offsets[last][1])]
             ]
             yield Record(location, text, mentions, article=line_id[1] if line_id else None)
@@ -60,7 +62,7 @@ def _parse(token: str) -> _Word:
     return _Word(text, tag.lower(), len(opens), tuple(re.findall(_TAG, closes.lower())))
 
 
-def _stretches(words: list[_Word], location: Location, report: Report) -> Iterator[_Stretch]:
+def _word_spans(words: list[_Word], location: Location, report: Report) -> Iterator[_WordSpan]:
     found = [*_simple_names(words, location, report), *_compounds(words, location, report)]
     # Where both cover the same words, the compound's tag overrules the word's.
     labels = {(first, last): label for first, last, label in found if label}
@@ -68,7 +70,7 @@ def _stretches(words: list[_Word], location: Location, report: Report) -> Iterat
     yield from ((first, last, label) for first, last, label in found if label is None)
 
 
-def _simple_names(words: list[_Word], location: Location, report: Report) -> Iterator[_Stretch]:
+def _simple_names(words: list[_Word], location: Location, report: Report) -> Iterator[_WordSpan]:
     first = 0
     while first < len(words):
         word, last = words[first], first
@@ -95,7 +97,10 @@ def _name_parts(words: list[_Word], first: int) -> list[str]:
 
 
 def _words_in_name(parts: list[str], location: Location, report: Report) -> int:
-    """Names in a list have no separator, so a name is a surname and the one word after it."""
+    """How many of `parts` make the first person's name.
+
+    Names in a list have no separator, so a name is a surname and the one word after it.
+    """
     if list(map(len, parts)) == [1, 1, 2]:
         cause = "read as one name with two surnames, as a married woman's may be"
         report.doubtful.add(cause, location, excerpt(" ".join(parts)))
@@ -104,7 +109,7 @@ def _words_in_name(parts: list[str], location: Location, report: Report) -> int:
     return 2 if is_surname and parts[1:] and _GIVEN_NAME.fullmatch(parts[1]) else 1
 
 
-def _compounds(words: list[_Word], location: Location, report: Report) -> Iterator[_Stretch]:
+def _compounds(words: list[_Word], location: Location, report: Report) -> Iterator[_WordSpan]:
     open_at: list[int] = []
     for index, word in enumerate(words):
         open_at += [index] * word.opens

@@ -1,4 +1,4 @@
-"""The 2019 Sohu contest: an article a line, with its core entities and no offsets."""
+"""Reads the 2019 Sohu contest: an article a line, with its core entities and no offsets."""
 
 import re
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ def _mentions(
 
 
 def _occurrences(name: str, text: str) -> list[tuple[int, int]]:
-    """In any case. The "ai" of "said" counts only if there is no other."""
+    """Finds a name in any case. The "ai" of "said" counts only if there is no other match."""
     found = [match.span() for match in re.finditer(re.escape(name), text, re.IGNORECASE)]
     inside = inside_latin_word(text)
     whole = [(start, end) for start, end in found if not (inside[start] or inside[end])]

@@ -1,4 +1,4 @@
-"""Weibo NER: CoNLL rows whose token is a character followed by its position in the word."""
+"""Reads Weibo NER: CoNLL rows whose token is a character followed by its position in the word."""
 
 import re
 from collections.abc import Iterator
