@@ -1,1 +1,1 @@
-"""Annotating files of raw text: read, annotate, keep a journal, write."""
+"""Annotates files of raw text, with a journal from which a job can resume."""

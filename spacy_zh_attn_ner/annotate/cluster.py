@@ -1,4 +1,4 @@
-"""`annotate` on Ray Data: tasks read the files, actors annotate, and the driver joins the parts."""
+"""Runs `annotate` on Ray Data: tasks read, actors annotate, and the driver joins the parts."""
 
 import logging
 import os
@@ -28,10 +28,11 @@ CHUNK_ROWS = 500
 BLOCK_BYTES = 2**18
 
 # Each item of the dataset is a pickled chunk of rows, so Arrow imposes no types on them.
-Item = dict[str, Any]
+type Item = dict[str, Any]
 
 
 def run_on_ray(job: Job, address: str, use_gpus: bool) -> str:
+    """Runs the job on the Ray cluster at `address`, and returns a summary."""
     job.check_paths()
     format = job.format or job.target.suffix.lower().removeprefix(".")
     if format not in ("jsonl", "parquet") or PIPE in (job.source.path, job.target):
@@ -71,6 +72,7 @@ def _connect(address: str) -> None:
 
 
 def _parts(job: Job, files: list[Path], use_gpus: bool, validator: RowValidator) -> Iterator[bytes]:
+    """Yields the encoded output of each chunk, in the order of the input."""
     available = int(ray.cluster_resources().get("GPU" if use_gpus else "CPU", 0))
     if not available:
         raise SetupError(f"The Ray cluster has no {'GPU' if use_gpus else 'CPU'}.")
@@ -91,9 +93,9 @@ def _parts(job: Job, files: list[Path], use_gpus: bool, validator: RowValidator)
         for item in dataset.iter_rows():
             if isinstance(result := pickle.loads(item["chunk"]), Exception):
                 raise result
-            part, own_validator = result
-            validator.add(own_validator)
-            progress.update(own_validator.good)
+            part, part_validator = result
+            validator.add(part_validator)
+            progress.update(part_validator.good)
             yield part
     validator.finish()
 
@@ -112,6 +114,8 @@ def _read(item: Item, job: Job) -> Iterator[Item]:
 
 
 class _Annotator:
+    """A Ray actor that loads the pipeline once, and annotates one chunk a call."""
+
     def __init__(self, job: Job, use_gpu: bool) -> None:
         torch.set_num_threads(1)
         if use_gpu:
@@ -119,9 +123,9 @@ class _Annotator:
         self.job, self.nlp = job, job.options.load()
 
     def __call__(self, item: Item) -> Item:
-        if isinstance(given := pickle.loads(item["chunk"]), Exception):
+        if isinstance(payload := pickle.loads(item["chunk"]), Exception):
             return item
-        (schema, chunk), fields = given, self.job.source.fields
+        (schema, chunk), fields = payload, self.job.source.fields
         validator = RowValidator(self.job.source.path, fields, is_part=True)
         rows = list(validator.usable(chunk, self.nlp.max_length))
         done = fields.annotate(self.nlp, rows)

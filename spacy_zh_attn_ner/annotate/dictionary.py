@@ -17,7 +17,10 @@ _FULL_WIDTH = {code: code + 0xFEE0 for code in range(ord("!"), ord("~") + 1)}
 
 
 class WholeWordRuler(EntityRuler):
-    """Tokens are characters, so the stock ruler would find the AI in Taiwan."""
+    """An `EntityRuler` whose matches never start or end inside a Latin word.
+
+    Tokens are characters, so the stock ruler would find the AI in Taiwan.
+    """
 
     def match(self, doc: Doc) -> list[tuple[int, int, int]]:
         if not (matches := super().match(doc)):

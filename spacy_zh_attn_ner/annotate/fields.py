@@ -11,17 +11,19 @@ from spacy_zh_attn_ner.doc.extensions import SPAN_ATTRIBUTES, get_core, get_valu
 from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
 from spacy_zh_attn_ner.util.errors import RowError
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 ADDED = ("ents", "title_ents", "core_entities")
 
 
 class Fields(NamedTuple):
+    """The names of the fields that hold a row's text and its title."""
+
     text: str = "text"
     title: str | None = None
 
     def parts_of(self, row: Row) -> tuple[str, str]:
-        """The title with its line break, or nothing, and the text."""
+        """The title with its line break (empty if there is no title), and the text."""
         text = _as_text(find(row, self.text))
         if text is None:
             names = ", ".join(map(repr, row))
@@ -30,14 +32,14 @@ class Fields(NamedTuple):
         return (re.sub(r"[\r\n]", " ", title) + "\n" if title else ""), text
 
     def text_of(self, row: Row) -> str:
-        """What the model reads."""
+        """The string that the model reads: the title, then the text."""
         return LONE_SURROGATE.sub("\ufffd", "".join(self.parts_of(row)))
 
     def annotate(self, nlp: Language, rows: Sequence[Row]) -> list[Row]:
         return list(map(self._annotated, rows, nlp.pipe(map(self.text_of, rows)), strict=True))
 
     def _annotated(self, row: Row, doc: Doc) -> Row:
-        """The row, with offsets that index its own fields."""
+        """The row with the doc's entities added, at offsets that index the row's own fields."""
         shift, text = len(self.parts_of(row)[0]), self.text_of(row)
         ents = [_as_dict(ent, text) for ent in doc.ents]
         row = {f"input_{name}" if name in ADDED else name: value for name, value in row.items()}
@@ -56,19 +58,20 @@ class Fields(NamedTuple):
         return row | {"ents": in_text, "title_ents": in_title, "core_entities": core}
 
     def ents_of(self, row: Row) -> list[Row]:
-        """Those of an annotated row, with offsets that index `text_of`."""
+        """The entities of an annotated row, with offsets that index `text_of`."""
         shift = len(self.parts_of(row)[0])
         return (row["title_ents"] if self.title else []) + [moved(e, shift) for e in row["ents"]]
 
 
 def find(row: Row, name: str) -> Any:
-    """A field, in any case."""
+    """The value of a field, whatever the case of its name, or None."""
     if name in row:
         return row[name]
     return next((value for key, value in row.items() if key.strip().lower() == name.lower()), None)
 
 
 def moved(ent: Row, shift: int) -> Row:
+    """A copy of the entity, with `shift` added to its offsets."""
     return ent | {"start": ent["start"] + shift, "end": ent["end"] + shift}
 
 

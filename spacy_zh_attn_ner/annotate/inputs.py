@@ -1,4 +1,4 @@
-"""Text, JSONL and CSV files to rows, one at a time."""
+"""Reads rows from text, JSONL and CSV files, one at a time."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -42,7 +42,7 @@ class Input(NamedTuple):
         validator.finish()
 
     def read_file(self, path: Path, encodings: Encodings) -> Rows:
-        """A line of plain text from a folder says where it came from."""
+        """Yields each row with its location. Plain text from a folder gets `file` and `line`."""
         lines = Source(path, self.encoding, errors="surrogateescape").lines(encodings)
         if (first := next((line for line in lines if line.text.strip()), None)) is None:
             return

@@ -21,15 +21,17 @@ from spacy_zh_attn_ner.util.errors import OutputError
 
 @dataclass
 class Job:
+    """The pipeline, input and output of one run."""
+
     options: PipelineOptions
     source: Input
     target: Path
     format: str | None = None
-    #: None is one here, and one a core on Ray.
+    #: None means one process, or one for each core on Ray.
     n_process: int | None = None
 
     def run(self) -> str:
-        """Returns a summary."""
+        """Annotates the input, writes the output, and returns a summary."""
         self.check_paths()
         format, encodings, fields = self._check_formats(), Encodings(), self.source.fields
         validator = RowValidator(
@@ -62,6 +64,7 @@ class Job:
             raise OutputError(f"{self.target} is in the input or is not a file. Name another.")
 
     def _check_formats(self) -> str:
+        """Returns the output format, or raises if this job cannot read or write as asked."""
         if ".parquet" in (self.source.path.suffix.lower(), self.target.suffix.lower()):
             raise OutputError("Parquet is read and written by Ray: add --ray local.")
         suffix = ".jsonl" if self.target == PIPE else self.target.suffix.lower()

@@ -12,17 +12,19 @@ from pathlib import Path
 from spacy_zh_attn_ner.annotate.fields import Row
 
 #: Each input row, with its line of output.
-Done = Iterator[tuple[Row, bytes]]
+type Done = Iterator[tuple[Row, bytes]]
 
 
 class Journal:
+    """An append-only file of annotated rows. Iterating over it yields their lines of JSON."""
+
     def __init__(self, path: Path, settings: bytes) -> None:
         self.path = path
         self.resumed = 0
         self._settings = hashlib.blake2b(settings, digest_size=8)
 
     def skip_done(self, rows: Iterator[Row]) -> Iterator[Row]:
-        """The rows from the first that is new or changed. The journal is cut back to there."""
+        """Returns the rows from the first new or changed one, and truncates the journal there."""
         with self.path.open("a+b") as file:
             file.seek(kept := 0)
             pending = []
@@ -55,6 +57,7 @@ class Journal:
 
 
 def to_line(row: Row) -> bytes:
+    """Encodes a row as one line of JSON."""
     # A lone surrogate becomes the JSON escape that it came as, and a date its ISO form.
     return (
         json.dumps(row, ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n"

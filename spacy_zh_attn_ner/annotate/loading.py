@@ -1,4 +1,4 @@
-"""A pipeline as a job wants it: with its threshold and the user's dictionary."""
+"""Loads a job's pipeline, with its threshold and the user's dictionary."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,8 @@ from spacy_zh_attn_ner.util.errors import SetupError
 
 
 class PipelineOptions(NamedTuple):
+    """The model to load, and the settings to apply to it."""
+
     model: str
     threshold: float | None = None
     dictionary: Path | None = None
@@ -33,13 +35,14 @@ class PipelineOptions(NamedTuple):
         return nlp
 
     def absolute(self) -> PipelineOptions:
+        """The same options with absolute paths."""
         model = str(path.absolute()) if (path := Path(self.model)).exists() else self.model
         return PipelineOptions(
             model, self.threshold, self.dictionary and self.dictionary.absolute()
         )
 
     def fingerprint(self, nlp: Language) -> bytes:
-        """Changes when the answers may."""
+        """A digest of the model's files, the dictionary and the threshold."""
         files = [*sorted(nlp.path.rglob("*") if nlp.path else ()), *filter(None, [self.dictionary])]
         return digest(filter(Path.is_file, files)) + repr(self.threshold).encode()
 

@@ -1,4 +1,4 @@
-"""Annotated rows to each output format."""
+"""Writes annotated rows in each output format."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from spacy_zh_attn_ner.corpus.writing import to_tokens
 from spacy_zh_attn_ner.doc.extensions import CORE_KEY, SPAN_ATTRIBUTES, store
 
 #: Lines of JSON, which can be read more than once.
-Lines = Iterable[bytes]
+type Lines = Iterable[bytes]
 
 SUFFIXES = {".jsonl": "jsonl", ".csv": "csv", ".spacy": "spacy"}
 SOHU_ID = "newsId"
@@ -35,7 +35,10 @@ def _as_doc(row: Row, fields: Fields) -> Tokens:
     for entity in row["core_entities"]:
         in_text = [[start + shift, end + shift] for start, end in entity["mentions"]]
         entity["mentions"] = entity.pop("title_mentions", []) + in_text
-    data: dict[Any, Any] = {CORE_KEY: row["core_entities"], "fields": json.dumps(_own_fields(row))}
+    data: dict[Any, Any] = {
+        CORE_KEY: row["core_entities"],
+        "fields": json.dumps(_input_fields(row)),
+    }
     spans = [(ent["start"], ent["end"], ent["label"]) for ent in ents]
     for span, ent in zip(spans, ents, strict=True):
         store(data, *span, **{name: ent[name] for name in SPAN_ATTRIBUTES})
@@ -47,21 +50,21 @@ def _write_doccano(lines: Lines, fields: Fields, path: Path) -> None:
 
 
 def _as_doccano(row: Row, fields: Fields) -> Row:
-    """It counts in UTF-16 units."""
+    """The row in doccano's format, whose offsets count UTF-16 units."""
     text = fields.text_of(row)
     labels, position, units = [], 0, 0
     for ent in fields.ents_of(row):
         start = units + len(text[position : ent["start"]].encode("utf-16-le")) // 2
         position, units = ent["end"], start + len(ent["text"].encode("utf-16-le")) // 2
         labels.append([start, units, ent["label"]])
-    return _beside_text(row, fields, "label") | {"text": text, "label": labels}
+    return _other_fields(row, fields, "label") | {"text": text, "label": labels}
 
 
 def _write_label_studio(lines: Lines, fields: Fields, path: Path) -> None:
     with path.open("wb") as file:
         file.write(b"[")
         for number, row in enumerate(_rows(lines)):
-            data = _beside_text(row, fields) | {"text": fields.text_of(row)}
+            data = _other_fields(row, fields) | {"text": fields.text_of(row)}
             result = [_as_region(n, ent) for n, ent in enumerate(fields.ents_of(row))]
             task = {"data": data, "predictions": [{"result": result}]}
             file.write((b"," if number else b"") + to_line(task))
@@ -69,13 +72,14 @@ def _write_label_studio(lines: Lines, fields: Fields, path: Path) -> None:
 
 
 def _as_region(number: int, ent: Row) -> Row:
+    """The entity as a Label Studio region."""
     value = {key: ent[key] for key in ("start", "end", "text")} | {"labels": [ent["label"]]}
     region = {"id": f"e{number}", "from_name": "label", "to_name": "text", "type": "labels"}
     return region | {"value": value, "score": ent["confidence"] or 1.0}
 
 
 def _write_sohu(lines: Lines, fields: Fields, path: Path) -> None:
-    """The contest's submission."""
+    """Writes the Sohu contest's submission format."""
     codes = {name: code for code, name in EMOTIONS.items()}
     with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
         for row in _rows(lines):
@@ -89,15 +93,15 @@ def _rows(lines: Lines) -> Iterator[Row]:
     return map(json.loads, lines)
 
 
-def _own_fields(row: Row) -> Row:
+def _input_fields(row: Row) -> Row:
     return {name: value for name, value in row.items() if name not in ADDED}
 
 
-def _beside_text(row: Row, fields: Fields, *reserved: str) -> Row:
+def _other_fields(row: Row, fields: Fields, *reserved: str) -> Row:
     """The row's other fields, renamed where the tool wants their name."""
     return {
         f"input_{name}" if name in ("text", *reserved) else name: value
-        for name, value in _own_fields(row).items()
+        for name, value in _input_fields(row).items()
         if name != fields.text
     }
 

@@ -1,4 +1,4 @@
-"""Rows from and to Parquet. It needs the `ray` extra."""
+"""Reads and writes rows as Parquet. It needs the `ray` extra."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -31,7 +31,7 @@ def read_parquet(path: Path) -> tuple[pa.Schema, Rows]:
 
 
 def to_part(rows: list[Row], schema: pa.Schema | None) -> bytes:
-    """Annotated rows as a Parquet file. Columns keep the types that `schema` gives them."""
+    """Encodes annotated rows as a Parquet file. Columns keep their types from `schema`."""
     types = {field.name: field.type for field in schema or () if field.name not in ADDED} | _TYPES
     columns = {}
     for name in {name: None for row in rows for name in row}:
@@ -46,7 +46,7 @@ def to_part(rows: list[Row], schema: pa.Schema | None) -> bytes:
 
 
 def join_parts(parts: Iterable[bytes], target: Path) -> None:
-    """They wait on disk, since the last may bring a new column."""
+    """Merges the parts into one file. They wait on disk, since the last may add a column."""
     with TemporaryDirectory(dir=target.parent) as folder:
         paths = list(_save(parts, Path(folder)))
         try:

@@ -1,4 +1,4 @@
-"""Annotated rows as a CSV file that Excel opens rightly."""
+"""Writes annotated rows as a CSV file that Excel opens correctly."""
 
 import csv
 import json
@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 def write_sheet(lines: Iterable[bytes], fields: Fields, path: Path) -> None:
-    """Reads `lines` twice: first for the columns."""
+    """Writes the CSV file. It reads `lines` twice, first to find the columns."""
     widths: Counter[str] = Counter()
     for line in lines:
         for name, text in _cells(json.loads(line), fields).items():
@@ -27,17 +27,19 @@ def write_sheet(lines: Iterable[bytes], fields: Fields, path: Path) -> None:
     # Without a BOM, Excel would not take it for UTF-8.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         table = csv.writer(file)
-        table.writerow(_as_text(f"{name} ({n + 1})" if n else name) for name, n in columns)
+        table.writerow(_escape_formula(f"{name} ({n + 1})" if n else name) for name, n in columns)
         for line in lines:
             cells = _cells(json.loads(line), fields)
             pieces = (cells.get(name, "")[n * _CELL_LENGTH :][:_CELL_LENGTH] for name, n in columns)
-            table.writerow(map(_as_text, pieces))
+            table.writerow(map(_escape_formula, pieces))
 
 
 def _cells(row: Row, fields: Fields) -> dict[str, str]:
-    own = {"input_entities" if k == "entities" else k: v for k, v in row.items() if k not in ADDED}
+    inputs = {
+        "input_entities" if k == "entities" else k: v for k, v in row.items() if k not in ADDED
+    }
     summary = "; ".join(dict.fromkeys(map(_summary, fields.ents_of(row))))
-    values = own | {"entities": summary} | {name: row[name] for name in ADDED if name in row}
+    values = inputs | {"entities": summary} | {name: row[name] for name in ADDED if name in row}
     return {name: _as_string(value) for name, value in values.items()}
 
 
@@ -51,5 +53,6 @@ def _as_string(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _as_text(cell: str) -> str:
+def _escape_formula(cell: str) -> str:
+    """Prefixes an apostrophe to a cell that Excel would run as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

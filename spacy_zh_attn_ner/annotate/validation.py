@@ -1,4 +1,4 @@
-"""Which records of a job are usable, and when too few are."""
+"""Skips a job's bad records, and stops the job when there are too many."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -17,11 +17,13 @@ PATIENCE = 100
 
 @dataclass
 class RowValidator:
+    """Filters rows, and counts and reports those that it skips."""
+
     source: Path
     fields: Fields
     #: A field that every row must have, besides its text.
     required: str | None = None
-    #: A part keeps its complaints, and leaves the verdict to the tally that it is added to.
+    #: A part only collects. The validator that it is added to prints the messages and raises.
     is_part: bool = False
     good: int = 0
     titled: int = 0
@@ -41,19 +43,21 @@ class RowValidator:
                 self.good += 1
                 self.titled += not self.fields.title or find(usable, self.fields.title) is not None
                 yield usable
-            self._review()
+            self._report()
 
     def add(self, part: RowValidator) -> None:
+        """Merges in the counts and messages of one part's validator."""
         self.good, self.titled, self.bad = (
             self.good + part.good,
             self.titled + part.titled,
             self.bad + part.bad,
         )
         self.complaints += part.complaints
-        self._review()
+        self._report()
 
     def finish(self) -> None:
-        self._judge(are_bad=self.bad > 2 * self.good)
+        """Raises if over two thirds of the records were bad, or none had the title field."""
+        self._raise_if_unusable(too_many_bad=self.bad > 2 * self.good)
 
     def summary(self, resumed: int = 0) -> str:
         earlier = f" ({resumed:,} by an earlier run)" if resumed else ""
@@ -68,16 +72,17 @@ class RowValidator:
             raise RowError(f"this --format needs a {self.required!r}")
         return row
 
-    def _review(self) -> None:
+    def _report(self) -> None:
+        """Prints the pending messages, and fails early if the command seems to be wrong."""
         if self.is_part:
             return
         while self.complaints:
             tqdm.write(self.complaints.pop(0), file=sys.stderr)
         if self.good + self.bad >= PATIENCE:
-            self._judge(are_bad=not self.good)
+            self._raise_if_unusable(too_many_bad=not self.good)
 
-    def _judge(self, are_bad: bool) -> None:
-        if are_bad:
+    def _raise_if_unusable(self, too_many_bad: bool) -> None:
+        if too_many_bad:
             raise InputError(f"Most records of {self.source} are bad: see above.")
         if self.good and not self.titled:
             raise InputError(f"No record has the --title-field {self.fields.title!r}.")

@@ -1,6 +1,6 @@
-"""Rows to annotated lines, in this process or in several.
+"""Annotates rows, in this process or in several.
 
-Not by `nlp.pipe(n_process=…)`: it sends Docs back, which costs more than annotating them.
+It avoids `nlp.pipe(n_process=…)`, which sends Docs back: that costs more than annotating them.
 """
 
 import multiprocessing
@@ -38,8 +38,8 @@ def annotate_in_pool(
     """
     pending: deque[tuple[list[Row], Future[list[bytes]]]] = deque()
 
-    def collect(leave: int) -> Done:
-        while pending and (pending[0][1].done() or len(pending) > leave):
+    def collect(max_pending: int) -> Done:
+        while pending and (pending[0][1].done() or len(pending) > max_pending):
             chunk, lines = pending.popleft()
             yield from zip(chunk, lines.result(), strict=True)
 
@@ -54,8 +54,8 @@ def annotate_in_pool(
                 future = Future()
                 future.set_result(_to_lines(nlp, fields, chunk))
             pending.append((chunk, future))
-            yield from collect(leave=4 * size)
-        yield from collect(leave=0)
+            yield from collect(max_pending=4 * size)
+        yield from collect(max_pending=0)
     except BrokenExecutor:
         raise OSError("A worker died, perhaps for lack of memory. Run again to resume.") from None
     finally:

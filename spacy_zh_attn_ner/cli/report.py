@@ -12,7 +12,7 @@ from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import fail, report_errors
 from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores
 from spacy_zh_attn_ner.doc.gold import read_gold
-from spacy_zh_attn_ner.evaluation.report.comparison import Case
+from spacy_zh_attn_ner.evaluation.report.comparison import Comparison
 from spacy_zh_attn_ner.evaluation.report.page import render
 from spacy_zh_attn_ner.files.output import atomic_write
 
@@ -35,7 +35,7 @@ def report(
     examples = [Example(doc, example.reference) for doc, example in zip(docs, given, strict=True)]
     *_, recognizer = recognizers_of(nlp)
     require_scores(scores := recognizer.score(examples), data)
-    cases = [Case.of(example.predicted, read_gold(example)) for example in examples]
+    cases = [Comparison.of(example.predicted, read_gold(example)) for example in examples]
     seen, default_train = None, data.parent / "train.spacy"
     if train := train or (default_train if default_train.exists() else None):
         seen = {e.text.casefold() for eg in read_examples(nlp, train) for e in eg.reference.ents}

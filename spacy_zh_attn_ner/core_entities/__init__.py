@@ -1,1 +1,1 @@
-"""What an article is about: group its mentions, rank the groups, describe the best."""
+"""Finds what an article is about: clusters its mentions, ranks them, and describes the best."""

@@ -38,10 +38,10 @@ class RankerTrainer:
         self._tables: dict[int, Floats] = {}
 
     def hold_out(self, golds: Sequence[Gold]) -> tuple[list[Gold], dict[int, Gold]]:
-        """The batch as the tagger may learn it, and the held-out articles by their index."""
+        """The batch without the held-out articles' entities, and those articles by index."""
         held_out = {i: gold for i, gold in enumerate(golds) if self._is_held_out(gold)}
-        taught = [g.without_entities() if i in held_out else g for i, g in enumerate(golds)]
-        return taught, held_out
+        for_tagger = [g.without_entities() if i in held_out else g for i, g in enumerate(golds)]
+        return for_tagger, held_out
 
     def update(self, held_out: Mapping[int, Gold], scores: Scores, scheme: LabelScheme) -> None:
         """Fits the ranker again, with the tagger's latest candidates in these articles."""
@@ -52,9 +52,11 @@ class RankerTrainer:
         crf = ChainCRF(scores.emissions, scores.transitions, allowed)
         mentions = candidate_mentions(crf, packed, scheme)
         for index, gold in held_out.items():
-            wanted = {packed.folding.name(name) for name, _ in gold.core or ()}
+            core_names = {packed.folding.name(name) for name, _ in gold.core or ()}
             clusters = self.ranker.featurize(packed.folded(index), mentions[index], packed.folding)
-            rows = [(*features, not wanted.isdisjoint(each.names)) for each, features in clusters]
+            rows = [
+                (*features, not core_names.isdisjoint(each.names)) for each, features in clusters
+            ]
             self._tables[hash(gold.text)] = np.array(rows, float).reshape(-1, len(PRIOR) + 1)
         table = np.concatenate(list(self._tables.values()))
         # A model that goes on training starts from what it had learned.
@@ -72,13 +74,19 @@ class RankerTrainer:
 
 
 def _fit_logistic(features: Floats, is_core: Floats, prior: Salience) -> Floats:
-    """Newton's method, from zero: from further out its first steps may overshoot."""
+    """Fits logistic regression by Newton's method, with an L2 penalty toward `prior`.
+
+    It starts from zero: from further out its first steps may overshoot.
+
+    features: (cluster, feature)
+    is_core: (cluster,)
+    Returns: (feature,)
+    """
     weights = np.zeros(len(PRIOR))
     for _ in range(NEWTON_STEPS):
         probabilities = (1 + np.tanh(features @ weights / 2)) / 2
         gradient = features.T @ (probabilities - is_core) + PENALTY * (weights - prior)
-        hessian = (
-            features.T * (probabilities * (1 - probabilities))
-        ) @ features + PENALTY * np.eye(len(PRIOR))
+        variances = probabilities * (1 - probabilities)
+        hessian = (features.T * variances) @ features + PENALTY * np.eye(len(PRIOR))
         weights -= np.linalg.solve(hessian, gradient)
     return weights

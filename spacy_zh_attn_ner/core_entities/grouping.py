@@ -1,4 +1,4 @@
-"""Which mentions stand for one entity."""
+"""Clusters the mentions that stand for one entity."""
 
 import re
 from collections import defaultdict
@@ -16,6 +16,8 @@ _INTRODUCES = re.compile(r'\((?:以下简称|下称|简称)[为:]?[“"「]?')
 
 @dataclass
 class Cluster:
+    """The mentions of one entity in a text."""
+
     #: The folded spellings, without spaces.
     names: list[str] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
@@ -29,7 +31,11 @@ class Cluster:
 
 
 def group(folded: str, mentions: Iterable[Mention], aliases: Mapping[str, str]) -> list[Cluster]:
-    """folded: the text. aliases: the name to show for each folded spelling"""
+    """Clusters mentions by their spelling, short forms, aliases and entity ids.
+
+    folded: the folded text
+    aliases: the name to show for each folded spelling
+    """
     by_name: dict[str, list[Mention]] = defaultdict(list)
     for mention in mentions:
         by_name[without_blanks(folded[mention.start : mention.end])].append(mention)
@@ -40,28 +46,28 @@ def group(folded: str, mentions: Iterable[Mention], aliases: Mapping[str, str]) 
     ids: dict[str, set[str]] = defaultdict(set)
     # What each spelling is known as, before ids have their say.
     known_as = {name: aliases.get(short := short_forms.get(name, name), short) for name in by_name}
-    for name, own in by_name.items():
-        ids[known_as[name]].update(mention.id for mention in own if mention.id)
-    groups: dict[tuple[str, str], Cluster] = defaultdict(Cluster)
-    for name, own in by_name.items():
-        rivals = ids[known_as[name]]
-        for mention in own:
-            id_ = mention.id or (min(rivals) if len(rivals) == 1 else "")
-            joined = groups[id_, "" if id_ else known_as[name]]
-            joined.mentions.append(mention)
-            if name not in joined.names:
-                joined.names.append(name)
-                joined.shown_as = joined.shown_as or aliases.get(name)
-    for joined in groups.values():
-        joined.mentions.sort()
-    return list(groups.values())
+    for name, named in by_name.items():
+        ids[known_as[name]].update(mention.id for mention in named if mention.id)
+    clusters: dict[tuple[str, str], Cluster] = defaultdict(Cluster)
+    for name, named in by_name.items():
+        known_ids = ids[known_as[name]]
+        for mention in named:
+            id_ = mention.id or (min(known_ids) if len(known_ids) == 1 else "")
+            cluster = clusters[id_, "" if id_ else known_as[name]]
+            cluster.mentions.append(mention)
+            if name not in cluster.names:
+                cluster.names.append(name)
+                cluster.shown_as = cluster.shown_as or aliases.get(name)
+    for cluster in clusters.values():
+        cluster.mentions.sort()
+    return list(clusters.values())
 
 
 def _introduced(folded: str, by_name: Mapping[str, list[Mention]]) -> Iterator[tuple[str, str]]:
     """Each long name and the short one that the text gives it, as in 北京大学（简称北大）."""
     if phrases := list(_INTRODUCES.finditer(folded)):
-        ending = {mention.end: name for name, own in by_name.items() for mention in own}
-        starting = {mention.start: name for name, own in by_name.items() for mention in own}
+        ending = {mention.end: name for name, named in by_name.items() for mention in named}
+        starting = {mention.start: name for name, named in by_name.items() for mention in named}
         for phrase in phrases:
             if phrase.start() in ending and phrase.end() in starting:
                 yield ending[phrase.start()], starting[phrase.end()]
@@ -70,12 +76,15 @@ def _introduced(folded: str, by_name: Mapping[str, list[Mention]]) -> Iterator[t
 def _short_forms(
     by_name: Mapping[str, list[Mention]], aliases: Mapping[str, str]
 ) -> dict[str, str]:
-    """华为公司 is 华为, if the text uses that short form too, and for the same kind of thing."""
+    """Maps long names to their short forms, as 华为公司 to 华为.
+
+    The text must use the short form too, and with the same label.
+    """
     long_forms = defaultdict(list)
-    for name, own in by_name.items():
+    for name, named in by_name.items():
         if name not in aliases and (form := _LONG_FORM.fullmatch(name)) and form["stem"] in by_name:
             labels = {mention.label for mention in by_name[form["stem"]]}
-            if any(mention.label in labels for mention in own):
+            if any(mention.label in labels for mention in named):
                 long_forms[form["stem"]].append(form)
     return {
         form.string: stem

@@ -1,4 +1,4 @@
-"""Chooses an article's core entities, by logistic regression on their signs."""
+"""Chooses an article's core entities, by logistic regression on their salience features."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
@@ -9,10 +9,12 @@ from spacy_zh_attn_ner.core_entities.salience import PRIOR, Salience, salience_f
 from spacy_zh_attn_ner.doc.mentions import Mention
 from spacy_zh_attn_ner.features.folding import Folding
 
-Ranked = list[tuple[Cluster, float]]
+type Ranked = list[tuple[Cluster, float]]
 
 
 class Ranker:
+    """Scores an article's clusters of mentions, and keeps at most `limit` of them."""
+
     def __init__(self, limit: int, aliases: Sequence[Sequence[str]]) -> None:
         if not all(names and not isinstance(names, str) for names in aliases):
             raise ValueError('aliases must be lists of names, as in [["阿里巴巴", "阿里"]].')
@@ -25,10 +27,11 @@ class Ranker:
     def featurize(
         self, folded: str, mentions: Iterable[Mention], folding: Folding
     ) -> list[tuple[Cluster, Salience]]:
+        """Clusters the mentions, and returns the likeliest clusters with their features."""
         return salience_features(folded, group(folded, mentions, self._aliases(folding)))
 
     def rank(self, folded: str, mentions: Sequence[Mention], folding: Folding) -> Ranked:
-        """The best groups, each with the probability that it is core."""
+        """The best clusters, each with the probability that it is core."""
         if not mentions or not self.limit:
             return []
         weights = self.weights or PRIOR
@@ -50,7 +53,10 @@ class Ranker:
 
 
 def _without_overlaps(scored: Ranked, limit: int) -> Ranked:
-    """Near misses may be other cuts of a better entity, as 智能手 is of 智能手表."""
+    """The best `limit` clusters, without the mentions that overlap a better cluster's.
+
+    A candidate may be a wrong cut of a better entity, as 智能手 is of 智能手表.
+    """
     kept: Ranked = []
     taken: set[int] = set()
     for each, score in scored:
@@ -64,7 +70,7 @@ def _without_overlaps(scored: Ranked, limit: int) -> Ranked:
 
 
 def _cut(ranked: Ranked, expected_count: float) -> Ranked:
-    """As many as give the highest expected F1."""
+    """The prefix of the ranking that has the highest expected F1."""
     hits = accumulate(score for _, score in ranked)
     f1s = [hit / (count + expected_count) for count, hit in enumerate(hits, start=1)]
     return ranked[: f1s.index(max(f1s)) + 1] if ranked else []

@@ -1,4 +1,4 @@
-"""The signs that a text is about an entity."""
+"""The features that show how far a text is about an entity."""
 
 from math import log
 from typing import NamedTuple
@@ -6,12 +6,12 @@ from typing import NamedTuple
 from spacy_zh_attn_ner.core_entities.grouping import Cluster
 from spacy_zh_attn_ner.features.folding import without_blanks
 
-# Only the likeliest groups are weighed, so the cost stays linear in the text's length.
+# Only the likeliest clusters are scored, so the cost stays linear in the text's length.
 MAX_CANDIDATES = 30
 
 
 class Salience(NamedTuple):
-    """As values for one entity, or as the weight of each."""
+    """The salience features of one entity, or the weight of each feature."""
 
     bias: float
     log_mentions: float
@@ -49,9 +49,9 @@ PRIOR = Salience(
 )
 
 
-def salience_features(folded: str, groups: list[Cluster]) -> list[tuple[Cluster, Salience]]:
-    """The first line is the title, if there are more."""
-    by_count = sorted(((each.expected_count, each) for each in groups), key=lambda pair: -pair[0])
+def salience_features(folded: str, clusters: list[Cluster]) -> list[tuple[Cluster, Salience]]:
+    """The likeliest clusters, each with its features. The first of several lines is the title."""
+    by_count = sorted(((each.expected_count, each) for each in clusters), key=lambda pair: -pair[0])
     total = sum(expected_count for expected_count, _ in by_count)
     candidates = by_count[:MAX_CANDIDATES]
     text = without_blanks(folded)
@@ -59,10 +59,10 @@ def salience_features(folded: str, groups: list[Cluster]) -> list[tuple[Cluster,
     title = without_blanks(folded[:title_end])
     counts = {name: max(1, text.count(name)) for _, each in candidates for name in each.names}
 
-    def features(expected_count: float, group: Cluster) -> Salience:
-        mentions, name = group.mentions, max(group.names, key=counts.__getitem__)
+    def features(expected_count: float, cluster: Cluster) -> Salience:
+        mentions, name = cluster.mentions, max(cluster.names, key=counts.__getitem__)
         top = max(mention.confidence for mention in mentions)
-        rivals = (n for other, n in counts.items() if name in other and other not in group.names)
+        rivals = (n for other, n in counts.items() if name in other and other not in cluster.names)
         return Salience(
             bias=1.0,
             log_mentions=log(expected_count),
@@ -70,7 +70,7 @@ def salience_features(folded: str, groups: list[Cluster]) -> list[tuple[Cluster,
             log_top_confidence=log(top),
             top_confidence=top,
             log_occurrences=log(counts[name]),
-            in_title=any(name in title for name in group.names),
+            in_title=any(name in title for name in cluster.names),
             title_confidence=max(m.confidence if m.end <= title_end else 0.0 for m in mentions),
             log_first_offset=log(1 + mentions[0].start / 10),
             spread=(mentions[-1].start - mentions[0].start) / len(folded),
@@ -81,8 +81,8 @@ def salience_features(folded: str, groups: list[Cluster]) -> list[tuple[Cluster,
         )
 
     return [
-        (group, features(expected_count, group))
-        for expected_count, group in candidates
+        (cluster, features(expected_count, cluster))
+        for expected_count, cluster in candidates
         if expected_count
     ]
 

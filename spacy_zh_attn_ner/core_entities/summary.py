@@ -1,4 +1,4 @@
-"""A ranked group of mentions, as the plain dict that users get."""
+"""Turns a ranked cluster of mentions into the plain dict that users get."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from spacy_zh_attn_ner.model.sentiment import SpanSentiments, argmax
 
 # The most characters of evidence on each side of the mention.
 EVIDENCE_REACH = 150
-# What a neutral mention's vote is worth, unless the model was taught by whole articles. Most
+# What a neutral mention's vote is worth, unless the model was trained on whole articles. Most
 # mentions are in passing, even of someone who is praised or blamed.
 PASSING_VOTE = 0.25
 # Scraped articles often have these where their paragraphs ended.
@@ -19,15 +19,15 @@ _PARAGRAPH_GAP = re.compile(" {2}")
 
 
 def describe(
-    group: Cluster,
+    cluster: Cluster,
     score: float,
     text: str,
     folded: str,
     sentiments: SpanSentiments,
     by_article: bool,
 ) -> CoreEntity:
-    """Each mention votes, by its confidence, on the name, the label and the sentiment."""
-    mentions = group.mentions
+    """The cluster as a core entity. Mentions vote, by confidence, on name, label and sentiment."""
+    mentions = cluster.mentions
     sentiment = (
         _vote(mentions, sentiments, 1.0 if by_article else PASSING_VOTE) if sentiments else None
     )
@@ -35,8 +35,9 @@ def describe(
     if sentiment and sentiment != "neutral":
         evidence = max(mentions, key=lambda m: m.confidence * sentiments[m.offsets][sentiment])
     return {
-        "text": group.shown_as or _elect((text[m.start : m.end], m.confidence) for m in mentions),
-        "label": _elect((mention.label, mention.confidence) for mention in mentions),
+        "text": cluster.shown_as
+        or _weighted_majority((text[m.start : m.end], m.confidence) for m in mentions),
+        "label": _weighted_majority((mention.label, mention.confidence) for mention in mentions),
         "sentiment": sentiment,
         "score": score,
         "mentions": _disjoint(mentions),
@@ -45,21 +46,18 @@ def describe(
 
 
 def _vote(mentions: list[Mention], sentiments: SpanSentiments, neutral_weight: float) -> str:
-    """Among the sentiments that some mention has."""
+    """The sentiment with the most weight, among those predicted for some mention."""
     candidates = dict.fromkeys(argmax(sentiments[mention.offsets]) for mention in mentions)
-    return _elect(
-        (
-            name,
-            m.confidence
-            * sentiments[m.offsets][name]
-            * (neutral_weight if name == "neutral" else 1),
-        )
+    weights = {"neutral": neutral_weight}
+    return _weighted_majority(
+        (name, m.confidence * sentiments[m.offsets][name] * weights.get(name, 1))
         for m in mentions
         for name in candidates
     )
 
 
-def _elect(votes: Iterable[tuple[str, float]]) -> str:
+def _weighted_majority(votes: Iterable[tuple[str, float]]) -> str:
+    """The name with the highest total weight."""
     totals: dict[str, float] = {}
     for name, weight in votes:
         totals[name] = totals.get(name, 0.0) + weight
@@ -67,7 +65,7 @@ def _elect(votes: Iterable[tuple[str, float]]) -> str:
 
 
 def _disjoint(mentions: list[Mention]) -> list[list[int]]:
-    """Where near misses overlap, as 华为 and 华为公司 do, the likelier stays."""
+    """The mentions' offsets. Of two that overlap, as 华为 and 华为公司 do, the likelier stays."""
     kept: list[Mention] = []
     for mention in mentions:
         if not kept or kept[-1].end <= mention.start:
@@ -78,6 +76,7 @@ def _disjoint(mentions: list[Mention]) -> list[list[int]]:
 
 
 def _sentence_of(mention: Mention, text: str, folded: str) -> str:
+    """The sentence around a mention, cut to `EVIDENCE_REACH` characters on each side."""
     shift = max(0, mention.start - EVIDENCE_REACH)
     start, end = mention.offsets
     near = _PARAGRAPH_GAP.sub("\n\n", folded[shift : mention.end + EVIDENCE_REACH])

@@ -8,6 +8,7 @@ from spacy_zh_attn_ner.evaluation.entities import Pairs
 
 
 def score_core(pairs: Pairs) -> dict[str, Any]:
+    """Scores the core entities of the articles that have gold ones."""
     articles = [
         (
             {entity["text"].casefold(): entity["sentiment"] for entity in get_core(doc)},
@@ -18,11 +19,17 @@ def score_core(pairs: Pairs) -> dict[str, Any]:
     ]
     if not articles:
         return {}
-    scores = {"core_ents_f": mean(_f1({*found}, {*wanted}) for found, wanted in articles)}
-    if any(any(wanted.values()) for _, wanted in articles):
+    scores = {
+        "core_ents_f": mean(_f1({*predicted}, {*expected}) for predicted, expected in articles)
+    }
+    if any(any(expected.values()) for _, expected in articles):
         scores["core_sentiment_f"] = mean(_f1({*a.items()}, {*b.items()}) for a, b in articles)
     return scores | {"core_total": mean(scores.values())}
 
 
-def _f1(found: set[Any], wanted: set[Any]) -> float:
-    return 2 * len(found & wanted) / (len(found) + len(wanted)) if found or wanted else 1.0
+def _f1(predicted: set[Any], expected: set[Any]) -> float:
+    return (
+        2 * len(predicted & expected) / (len(predicted) + len(expected))
+        if predicted or expected
+        else 1.0
+    )

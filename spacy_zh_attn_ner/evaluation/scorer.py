@@ -30,7 +30,7 @@ TITLES = {
 def score(
     examples: Iterable[Example], classify: Classify | None = None, **_: Any
 ) -> dict[str, Any]:
-    """Scores that the gold cannot give are left out."""
+    """Scores the examples, leaving out the scores for which there is no gold annotation."""
     pairs = [(example.predicted, read_gold(example)) for example in examples]
     return score_entities(pairs) | score_sentiment(pairs, classify) | score_core(pairs)
 
@@ -40,13 +40,13 @@ def make_scorer() -> Callable[..., dict[str, Any]]:
 
 
 def add_score_weights(nlp: Language, golds: Sequence[Gold]) -> None:
-    """Put what the data allows into the training table, unless the config speaks of it."""
-    wanted = {}
+    """Adds score weights for what the data annotates, unless the config already sets them."""
+    defaults = {}
     if any(gold.sentiments for gold in golds):
-        wanted["sentiment_f"] = 1.0
+        defaults["sentiment_f"] = 1.0
     if any(entity[:2] in gold.sentiments for gold in golds for entity in gold.entities):
-        wanted["ents_sentiment_f"] = 0.0
+        defaults["ents_sentiment_f"] = 0.0
     if any(gold.core is not None for gold in golds):
-        wanted["core_total"] = 4.0
+        defaults["core_total"] = 4.0
     weights = nlp.config["training"]["score_weights"]
-    weights.update({name: value for name, value in wanted.items() if name not in weights})
+    weights.update({name: value for name, value in defaults.items() if name not in weights})

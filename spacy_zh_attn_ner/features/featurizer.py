@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +52,7 @@ class Featurizer:
         self.vector_words = self.gazetteer = WordIndex(np.empty(0, np.int64), np.empty(0, np.int32))
 
     @classmethod
-    def blank(cls, segmenter: Segmenter) -> Featurizer:
+    def blank(cls, segmenter: Segmenter) -> Self:
         segmenter.initialize()
         return cls(segmenter, default_folding())
 
@@ -80,6 +81,7 @@ class Featurizer:
         return reduce(vectors.table, width)
 
     def learn_chars(self, texts: Iterable[str]) -> None:
+        """Adds the texts' new characters to the vocabulary."""
         codes = np.unique(self.folding.codes("".join(texts)))
         new = codes[(self.chars.find(codes) == 0) & ~np.isin(codes, (INVISIBLE, NEWLINE, SPACE))]
         if len(new):
@@ -118,7 +120,7 @@ class Featurizer:
         }
 
     @classmethod
-    def from_arrays(cls, segmenter: Segmenter, arrays: dict[str, np.ndarray]) -> Featurizer:
+    def from_arrays(cls, segmenter: Segmenter, arrays: dict[str, np.ndarray]) -> Self:
         segmenter.from_arrays(arrays)
         self = cls(segmenter, Folding(arrays["folding"]))
         self.chars = CharIndex(arrays["chars"])

@@ -18,6 +18,7 @@ _EMOJI_MODIFIERS = (range(0xFE00, 0xFE10), range(0x20E3, 0x20E4), range(0xE0100,
 
 
 def to_codes(text: str) -> Codes:
+    """The text's code points, as an array."""
     return np.frombuffer(text.encode("utf-32-le"), dtype="<u4")
 
 
@@ -26,7 +27,10 @@ def to_text(codes: Codes) -> str:
 
 
 class Folding:
-    """What each character folds to. pairs: (n, 2), the code points that change, from and to."""
+    """A table of what each character folds to.
+
+    pairs: (n, 2), the code points that change, from and to
+    """
 
     def __init__(self, pairs: NDArray[np.int32]) -> None:
         self.pairs = pairs

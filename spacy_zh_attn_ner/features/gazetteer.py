@@ -1,4 +1,4 @@
-"""A user's list of names, as a hint on each character that one of them covers."""
+"""Turns a user's list of names into a feature of each character that one of them covers."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +13,7 @@ from spacy_zh_attn_ner.util.arrays import Ints
 from spacy_zh_attn_ner.util.errors import InputError, SetupError, is_off
 
 #: (name, label)
-Entries = Iterable[tuple[str, str]]
+type Entries = Iterable[tuple[str, str]]
 
 # A single character would match everywhere.
 MIN_LENGTH, MAX_LENGTH = 2, 32
@@ -52,11 +52,15 @@ def index_names(entries: Entries, folding: Folding) -> WordIndex:
 
 
 def count_rows(index: WordIndex) -> int:
+    """The number of embedding rows that `mark_names` needs for this index."""
     return int(index.rows.max()) + N_ROLES if len(index.rows) else 0
 
 
 def mark_names(index: WordIndex, packed: PackedTexts) -> Ints:
-    """Each position's embedding row, or 0. Where names overlap, the longer one counts."""
+    """Each position's embedding row, or 0. Where names overlap, the longer one counts.
+
+    Returns: (position,)
+    """
     marks, is_edge = np.zeros(len(packed), np.int64), ~packed.inside_latin_word()
     starts = np.flatnonzero(is_edge)
     for length in range(MIN_LENGTH, MAX_LENGTH + 1):

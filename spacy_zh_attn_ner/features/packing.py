@@ -75,12 +75,15 @@ class PackedTexts:
         return int(first), int(stop)
 
     def bigrams(self) -> Ints:
-        """A hash of each character and the next. After punctuation, that would be a new clause."""
+        """A hash of each character and the next. None spans punctuation into a new clause."""
         following = np.where(_is_letter(self.codes), np.roll(self.codes, -1), NEWLINE)
         return hash_words(np.column_stack([self.codes, following]).ravel(), np.full(len(self), 2))
 
     def inside_latin_word(self) -> Mask:
-        """The positions that continue a Latin word, or a number. Returns: (position,)"""
+        """Whether each position continues a Latin word or a number.
+
+        Returns: (position,)
+        """
         return inside_latin_word(to_text(self.spaced))[self.kept]
 
     def _gap_ids(self) -> Ints:

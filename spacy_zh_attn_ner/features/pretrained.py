@@ -16,12 +16,14 @@ from spacy_zh_attn_ner.util.errors import SetupError
 
 
 class Vectors(NamedTuple):
+    """A table of vectors, (row, width), with the row of each key."""
+
     rows: dict[str, int]
     table: NDArray[np.float32]
 
 
 def load_char_vectors(source: str) -> Vectors:
-    """From a word2vec text file, or a Hugging Face encoder given by name or folder."""
+    """Loads vectors from a word2vec text file, or a Hugging Face encoder's name or folder."""
     try:
         vectors = _read_word2vec(Path(source)) if Path(source).is_file() else _read_encoder(source)
         if not any(len(key) == 1 for key in vectors.rows):
@@ -37,7 +39,7 @@ def load_char_vectors(source: str) -> Vectors:
 
 
 def load_word_vectors(source: str) -> Vectors:
-    """From a spaCy pipeline: a folder, an installed package, or one that spaCy publishes."""
+    """Loads a spaCy pipeline's vectors: a folder, an installed package, or a published one."""
     try:
         vocab = Vocab().from_disk(_find_vocab(source), exclude=["lookups"])
         rows = {vocab.strings[key]: row for key, row in vocab.vectors.key2row.items()}
@@ -54,7 +56,11 @@ def load_word_vectors(source: str) -> Vectors:
 
 
 def reduce(table: NDArray[np.float32], width: int) -> NDArray[np.float32]:
-    """The main `width` components of the rows, at unit variance overall, under a row of zeros."""
+    """Reduces the rows by PCA, at unit variance overall, and puts a row of zeros first.
+
+    table: (row, any width)
+    Returns: (1 + row, width)
+    """
     rows = torch.nn.functional.normalize(torch.tensor(table, dtype=torch.float64), dim=1)
     rows -= rows.mean(dim=0)
     axes = torch.linalg.eigh(rows.T @ rows).eigenvectors.flip(1)[:, :width]
@@ -96,7 +102,7 @@ def _read_encoder(source: str) -> Vectors:
 
 
 def _read_word2vec(path: Path) -> Vectors:
-    """Keeps the single characters alone, so a file of millions of words costs little."""
+    """Reads only the single characters' vectors, so a file of millions of words costs little."""
     rows: dict[str, int] = {}
     table: list[list[float]] = []
     for location, line in Source(path).lines(Encodings()):

@@ -1,4 +1,4 @@
-"""Where words come from. A model saves its segmenter, or enough to know it again."""
+"""Word segmenters. A model saves its segmenter, or enough to recognise it again."""
 
 import re
 import warnings
@@ -18,11 +18,13 @@ from spacy_zh_attn_ner.features.folding import Codes, to_text
 from spacy_zh_attn_ner.features.words import POS_IDS, Words
 from spacy_zh_attn_ner.util.errors import SetupError, require_extra
 
-Arrays = Mapping[str, np.ndarray]
+type Arrays = Mapping[str, np.ndarray]
 
 
 @runtime_checkable  # spaCy checks the types in a config.
 class Segmenter(Protocol):
+    """Splits folded text into words, and stores its state as arrays."""
+
     #: What a packaged model must install beside us.
     requirements: tuple[str, ...]
 
@@ -115,7 +117,7 @@ class Pkuseg:
 
 @cache
 def dictionary_fingerprint() -> int:
-    """Tells one rjieba dictionary from another. It cannot be listed, so we probe it."""
+    """A checksum of rjieba's dictionary. It cannot be listed, so we probe it."""
     common = "中国人大学生会长江东南西北京山海天下一三不是的在有和王李张明华公司市"
     words = [first + second for first in common for second in common]
     answers = _jieba().tag("".join(words)), [_jieba().suggest_freq(word) for word in words]

@@ -14,7 +14,7 @@ MIN_WINDOW = 16
 
 
 class Window(NamedTuple):
-    """Reads `start:end`, and gives the answer for `owned_start:owned_end`."""
+    """The network reads `start:end`, and its output is kept for `output_start:output_end`."""
 
     start: int
     end: int
@@ -27,14 +27,14 @@ class Bucket(NamedTuple):
 
     positions: Ints  # (batch, length)
     mask: Mask  # (batch, length)
-    #: The cells that give an answer, as flat indices: a mask would make a GPU wait to count them.
+    #: The output cells, as flat indices: a mask would make a GPU wait to count them.
     outputs: Ints
 
 
-def cover(stretches: Iterable[tuple[int, int]], size: int) -> Iterator[Window]:
-    """A window for each stretch; several, overlapping, for one longer than `size`."""
+def cover(spans: Iterable[tuple[int, int]], size: int) -> Iterator[Window]:
+    """A window for each span; several, overlapping, for one longer than `size`."""
     margin = size // 8
-    for start, end in stretches:
+    for start, end in spans:
         output_start = start
         while end - start > size:
             output_end = start + size - margin
@@ -44,7 +44,11 @@ def cover(stretches: Iterable[tuple[int, int]], size: int) -> Iterator[Window]:
 
 
 def bucket(windows: Iterable[Window], max_padding: int | None) -> Iterator[Bucket]:
-    """`max_padding` is what one more pass is worth. On a GPU, passes cost most: pass None."""
+    """Groups the windows into buckets of about one length.
+
+    max_padding: how many padded cells cost as much as one more pass. Give None on a GPU, where
+        passes cost most.
+    """
     table = np.array(list(windows), dtype=np.int64).reshape(-1, 4)
     table = table[(table[:, 0] - table[:, 1]).argsort(kind="stable")]
     while len(table):
@@ -55,7 +59,10 @@ def bucket(windows: Iterable[Window], max_padding: int | None) -> Iterator[Bucke
 
 @compiled
 def _fill_bucket(table: Ints, max_padding: int) -> Bucket:
-    """With as many as fit of the windows, which come longest first."""
+    """A bucket of as many leading windows as fit.
+
+    table: (window, 4), longest first
+    """
     longest = table[0, 1] - table[0, 0]
     count = padding = 0
     for start, end, _, _ in table[: max(1, BUCKET_SIZE // longest)]:

@@ -1,6 +1,6 @@
 """Words as features of characters: place, part of speech, and an index of known words."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,7 @@ class Words(NamedTuple):
         return ranks(self.lengths) == 0
 
     def places(self) -> Ints:
+        """An id for each character's distances from the two ends of its word."""
         return _places(self.lengths)
 
     def parts_of_speech(self) -> Ints:
@@ -53,7 +54,7 @@ class WordIndex(NamedTuple):
     rows: NDArray[np.int32]
 
     @classmethod
-    def build(cls, rows_by_word: dict[str, int]) -> WordIndex:
+    def build(cls, rows_by_word: dict[str, int]) -> Self:
         lengths = np.array([len(word) for word in rows_by_word])
         hashes = hash_words(to_codes("".join(rows_by_word)), lengths)
         order = np.argsort(hashes)

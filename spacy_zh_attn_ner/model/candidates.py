@@ -18,24 +18,27 @@ FLOOR = 0.01
 def candidate_mentions(
     crf: ChainCRF, packed: PackedTexts, scheme: LabelScheme
 ) -> list[list[Mention]]:
-    """For each text, in order of position. They may overlap."""
+    """Each text's spans whose marginal reaches `FLOOR`, by position. They may overlap."""
     confidences: dict[tuple[int, int, int, str], float] = defaultdict(float)
     for firsts, lasts, types, marginals in candidate_spans(crf, FLOOR):
         likely = marginals >= FLOOR
         starts, ends = packed.offsets[firsts[likely]], packed.offsets[lasts[likely]] + 1
-        owners = packed.text_starts.searchsorted(starts, side="right") - 1
-        shifts = packed.text_starts[owners]
-        columns = owners, starts - shifts, ends - shifts, types[likely], marginals[likely]
-        for owner, start, end, type_, marginal in zip(*(c.tolist() for c in columns), strict=True):
-            confidences[owner, start, end, scheme.label_of(type_)] += marginal
+        text_indices = packed.text_starts.searchsorted(starts, side="right") - 1
+        shifts = packed.text_starts[text_indices]
+        columns = text_indices, starts - shifts, ends - shifts, types[likely], marginals[likely]
+        for index, start, end, type_, marginal in zip(*(c.tolist() for c in columns), strict=True):
+            confidences[index, start, end, scheme.label_of(type_)] += marginal
     mentions: list[list[Mention]] = [[] for _ in packed.texts]
-    for (owner, start, end, label), confidence in sorted(confidences.items()):
-        mentions[owner].append(Mention(start, end, label, confidence))
+    for (index, start, end, label), confidence in sorted(confidences.items()):
+        mentions[index].append(Mention(start, end, label, confidence))
     return mentions
 
 
 def candidate_spans(crf: ChainCRF, floor: float) -> Iterator[tuple[Ints, Ints, Ints, Floats]]:
-    """(firsts, lasts, kinds, marginals) for each length, with every span that reaches `floor`."""
+    """Yields the spans of each length in turn, including all whose marginal reaches `floor`.
+
+    Yields: first positions, last positions, entity types and marginals, each (span,)
+    """
     alpha, emitted, beta = crf.log_terms()
     begin, inside, end, single = tags.by_role(len(crf.transitions))
     by_tag = np.exp(alpha + emitted + beta)

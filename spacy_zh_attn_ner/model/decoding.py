@@ -46,7 +46,7 @@ class _Tokens:
 
 
 class Decoder:
-    """The CRF of a batch, with entities kept on token edges and, if asked, off preset ones."""
+    """Decodes a batch with its CRF, keeping entities on token edges and, if asked, off presets."""
 
     def __init__(self, docs: Sequence[Doc], scores: Scores, keep_presets: bool) -> None:
         self.packed = scores.batch.packed
@@ -55,6 +55,7 @@ class Decoder:
         self.crf = ChainCRF(scores.emissions, scores.transitions, allowed)
 
     def best_entities(self, scheme: LabelScheme) -> list[list[TokenEntity]]:
+        """Each doc's entities on the Viterbi path."""
         tokens, path = self.tokens, self.crf.best_path()
         firsts, lasts, types = tags.to_spans(path)
         found: list[list[TokenEntity]] = [[] for _ in self.packed.texts]
@@ -62,10 +63,10 @@ class Decoder:
             starts, ends = (tokens.index_in_doc[tokens.at[edge]] for edge in (firsts, lasts))
             confidences = self._confidences(scheme, path, firsts, lasts)
             columns = tokens.doc[tokens.at[firsts]], starts, ends + 1, types, confidences
-            for owner, start, end, type_, confidence in zip(
+            for index, start, end, type_, confidence in zip(
                 *(c.tolist() for c in columns), strict=True
             ):
-                found[owner].append(TokenEntity(start, end, scheme.label_of(type_), confidence))
+                found[index].append(TokenEntity(start, end, scheme.label_of(type_), confidence))
         return found
 
     def _confidences(self, scheme: LabelScheme, path: Ints, firsts: Ints, lasts: Ints) -> Floats:
@@ -77,6 +78,10 @@ class Decoder:
 
 
 def _allowed_tags(scores: Scores, tokens: _Tokens, keep_presets: bool) -> Mask:
+    """The tags that token edges, line breaks and preset entities allow.
+
+    Returns: (position, tag)
+    """
     kept = tokens.is_preset & keep_presets
     edges = np.concatenate([[True], np.diff(tokens.at) > 0, [True]])
     allowed = tags.allow(

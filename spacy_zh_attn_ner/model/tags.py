@@ -1,7 +1,7 @@
-"""BIOES tags: spans to tags and back, the legal moves, and masks of allowed tags.
+"""BIOES tags: spans to tags and back, the legal transitions, and masks of allowed tags.
 
-Tag 0 is O, and kind `i` (see `scheme`) owns the four tags from `1 + 4 * i`. A new kind adds tags
-at the end and renumbers none.
+Tag 0 is O, and entity type `i` (see `LabelScheme`) has the four tags from `1 + 4 * i`. A new type
+adds tags at the end and renumbers none.
 """
 
 from collections.abc import Iterable
@@ -20,17 +20,23 @@ def count_tags(n_types: int) -> int:
 
 
 def by_role(n_tags: int) -> Ints:
-    """Every kind's begin, inside, end and single tag. Shape: (4, kind)."""
+    """Every entity type's begin, inside, end and single tag.
+
+    Returns: (4, entity type)
+    """
     return np.arange(1, n_tags).reshape(-1, 4).T
 
 
 def retype(path: Ints, new_types: Ints) -> Ints:
-    """The same spans, with kind `i` turned into `new_kinds[i]`."""
+    """The path with the same spans, and entity type `i` replaced by `new_types[i]`."""
     return np.append(OUTSIDE, count_tags(0) + 4 * new_types[:, None] + np.arange(4))[path]
 
 
 def legal_transitions(n_tags: int) -> Mask:
-    """Which tag may follow which. Shape: (from, to)."""
+    """Which tag may follow which.
+
+    Returns: (from, to)
+    """
     tags = np.arange(n_tags)
     closed, fresh = _closes(tags) | (tags == OUTSIDE), ~_continues(tags)
     same_type = _type(tags)[:, None] == _type(tags)
@@ -38,7 +44,7 @@ def legal_transitions(n_tags: int) -> Mask:
 
 
 def to_spans(path: Ints) -> tuple[Ints, Ints, Ints]:
-    """The first position, last position and kind of each entity on a legal path."""
+    """The first position, last position and type of each entity on a legal path."""
     firsts = np.flatnonzero(_opens(path))
     return firsts, np.flatnonzero(_closes(path)), _type(path[firsts])
 
@@ -58,14 +64,21 @@ def allow(n_tags: int, outside: Mask, edges: Mask | None = None) -> Mask:
 
 @cache
 def _by_edges(n_tags: int) -> Mask:
-    """Indexed by whether there is an edge before the position, and whether there is one after."""
+    """The allowed tags, by whether a position has an edge before it and one after it.
+
+    Returns: (2, 2, tag)
+    """
     tags = np.arange(n_tags)
     starts, ends, anything = _opens(tags), _closes(tags), tags >= 0
     return np.array([[~starts & ~ends, ~starts], [~ends, anything]])
 
 
 def allow_gold(n_tags: int, spans: Iterable[tuple[int, int, list[int]]], unknown: Mask) -> Mask:
-    """Allow the tags of the (start, end, kinds) spans, any tag where `unknown`, and else O."""
+    """Allow the tags of the (start, end, entity types) spans, any where `unknown`, and else O.
+
+    unknown: (position,)
+    Returns: (position, tag)
+    """
     allowed = allow(n_tags, outside=~unknown)
     for start, end, types in spans:
         roles = [SINGLE] if end - start == 1 else [BEGIN, *[INSIDE] * (end - start - 2), END]
@@ -81,6 +94,7 @@ def may_continue(allowed: Mask) -> Mask:
 
 
 def forbid_continuing(allowed: Mask, positions: Ints) -> None:
+    """Disallows the inside and end tags at `positions`, in place."""
     allowed[positions] &= ~_continues(np.arange(allowed.shape[1]))
 
 

@@ -25,7 +25,10 @@ class SelfAttention(Layer):
 
 
 class GatedAttention(Layer):
-    """z = g·h + (1 − g)·attention(h), with g = σ(Wh + b)."""
+    """Mixes the input with its self-attention, through a gate.
+
+    z = g·h + (1 − g)·attention(h), with g = σ(Wh + b)
+    """
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__(width)
@@ -37,7 +40,10 @@ class GatedAttention(Layer):
 
 
 class NarrowGatedAttention(Layer):
-    """z = [h; g·attention(h)], where the attention and its gate are far narrower than h."""
+    """Appends a gated self-attention to the input.
+
+    z = [h; g·attention(h)], where the attention and its gate are far narrower than h
+    """
 
     def __init__(self, input_width: int, attention_width: int, heads: int) -> None:
         super().__init__(input_width + attention_width)

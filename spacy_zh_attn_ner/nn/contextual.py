@@ -14,7 +14,10 @@ _LAYER_NUMBER = re.compile(r"\b(\d+)\.")
 
 
 class ContextualEncoder(nn.Module):
-    """The embedding tables and the lowest `frozen_layers` layers stay as they were pretrained."""
+    """A pretrained encoder, and a projection of its output to `width`.
+
+    The embedding tables and the lowest `frozen_layers` layers stay as they were pretrained.
+    """
 
     def __init__(self, encoder: nn.Module, hidden: int, width: int, frozen_layers: int) -> None:
         super().__init__()
@@ -34,8 +37,8 @@ class ContextualEncoder(nn.Module):
     ) -> Tensor:
         """Read each bucket of windows, and stitch the vectors together.
 
-        buckets: ids and mask, each (batch, length); the flat indices of the owned cells, and
-            the piece that each answers for
+        buckets: ids and mask, each (batch, length); the flat indices of the output cells, and
+            the piece in each
         rows: (offset,), each character's piece, or `n_pieces` if it has none
         Returns: (offset, width)
         """

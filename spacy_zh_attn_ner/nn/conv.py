@@ -7,7 +7,7 @@ from spacy_zh_attn_ner.nn.layers import Layer
 
 
 class Conv(Layer):
-    """Reads each position and the two that lie `dilation` before and after it."""
+    """A convolution over each position and the two that lie `dilation` before and after it."""
 
     def __init__(self, width: int, dilation: int) -> None:
         super().__init__(width)
@@ -18,7 +18,10 @@ class Conv(Layer):
 
 
 class GatedConv(Layer):
-    """o = g·a + (1 − g)·h, with a = conv(h) and g = σ(dilated conv(h))."""
+    """Mixes the input with its convolution, through a gate.
+
+    o = g·a + (1 − g)·h, with a = conv(h) and g = σ(dilated conv(h))
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__(width)

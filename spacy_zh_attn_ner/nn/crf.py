@@ -1,8 +1,8 @@
-"""A linear-chain CRF over one chain of positions.
+"""A linear-chain CRF over one sequence of positions.
 
-A batch is a single chain. Its texts are parted by positions that allow only tag 0, which makes
-them independent, and the chain starts and ends on such a position. So there is no padding, and
-the moves from and to tag 0 serve as the start and end scores.
+A batch is a single sequence. Its texts are separated by positions that allow only tag 0, which
+makes them independent, and the sequence starts and ends on such a position. So there is no padding,
+and the transitions from and to tag 0 serve as the start and end scores.
 """
 
 from typing import NamedTuple
@@ -17,7 +17,10 @@ from spacy_zh_attn_ner.util.arrays import Floats, Ints, Mask
 
 
 class Transitions(nn.Module):
-    """A learned score for each legal move, and -inf for the rest. legal: (from, to)"""
+    """A learned score for each legal transition, and -inf for the rest.
+
+    legal: (from, to)
+    """
 
     illegal: Tensor
 
@@ -31,7 +34,10 @@ class Transitions(nn.Module):
 
 
 class NoTransitions(nn.Module):
-    """Training then takes each position's tag alone. Decoding still keeps to the legal moves."""
+    """Fixed transition scores, for a model without a CRF.
+
+    Training takes each position's tag alone. Decoding still keeps to the legal transitions.
+    """
 
     barred: Tensor
 
@@ -73,12 +79,15 @@ class ChainCRF:
         """The probability that positions `first` to `last`, inclusive, are tagged as on `path`."""
         alpha, scales, beta = self._forward_backward(path[:, None])
         emitted = self.emissions[np.arange(len(path)), path] - scales
-        travelled = np.cumsum(emitted + np.append(0.0, self.transitions[path[:-1], path[1:]]))
-        within = emitted[firsts] + travelled[lasts] - travelled[firsts]
+        path_scores = np.cumsum(emitted + np.append(0.0, self.transitions[path[:-1], path[1:]]))
+        within = emitted[firsts] + path_scores[lasts] - path_scores[firsts]
         return np.exp(np.minimum(alpha[firsts, 0] + within + beta[lasts, 0], 0.0))
 
     def log_terms(self) -> tuple[Floats, Floats, Floats]:
-        """before, emitted and after, each (position, tag). Their sum is the tag's log marginal."""
+        """The log forward, emission and backward terms, whose sum is a tag's log marginal.
+
+        Returns: alpha, emitted and beta, each (position, tag)
+        """
         alpha, scales, beta = self._forward_backward(self._every_tag())
         return alpha, self.emissions - scales[:, None], beta
 
@@ -94,9 +103,12 @@ class ChainCRF:
         return np.tile(np.arange(len(self.transitions)), (len(self.emissions), 1))
 
     def _forward_backward(self, tracked: Ints) -> tuple[Floats, Floats, Floats]:
-        """Forward and backward, so that log P(tag) = before + (emission - scale) + after.
+        """Runs forward-backward, so that log P(tag) = alpha + (emission - scale) + beta.
 
-        No term grows along the chain, so its far end is as exact as its start.
+        No term grows along the sequence, so its far end is as exact as its start.
+
+        tracked: (position, k), the tags for which to return alpha and beta
+        Returns: alpha (position, k), scales (position,) and beta (position, k)
         """
         emissions, allowed = self.emissions, self.allowed
         backward = to_sparse(self.transitions.T.copy())
@@ -108,7 +120,11 @@ class ChainCRF:
 def negative_log_likelihood(
     emissions: Tensor, transitions: Tensor, allowed: Mask, gold: Mask
 ) -> tuple[float | Tensor, tuple[Tensor, Tensor]]:
-    """The loss of the `gold` paths, and its gradients by the emissions and the transitions."""
+    """The loss of the `gold` paths, and its gradients by the emissions and the transitions.
+
+    emissions, allowed, gold: (position, tag)
+    transitions: (from, to)
+    """
     if scan.suits(emissions):
         return scan.negative_log_likelihood(emissions, transitions, allowed, gold)
     expected, observed = (

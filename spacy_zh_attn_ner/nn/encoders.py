@@ -32,6 +32,7 @@ def identity(parts: Parts) -> Layer:
 
 
 def compact(parts: Parts, *, hidden: int, attention_width: int, heads: int) -> Layer:
+    """A BiLSTM, then a narrow gated self-attention."""
     lstm = BiLSTM(sum(parts.values()), hidden)
     return Sequential(lstm, NarrowGatedAttention(lstm.width, attention_width, heads))
 
@@ -54,10 +55,10 @@ def mfpn(
     """Song and Zhou's multi-level feature perception network, or one of its branches."""
     branches = []
     if chars:
-        branches.append(Sequential(_read(parts, hidden, "char"), GatedConv(2 * hidden)))
+        branches.append(Sequential(_bilstm_over(parts, hidden, "char"), GatedConv(2 * hidden)))
     if words:
         word_parts = ["word", "pos"] if pos else ["word"]
-        placed = Concatenate(_read(parts, hidden, *word_parts), Select(parts, "place"))
+        placed = Concatenate(_bilstm_over(parts, hidden, *word_parts), Select(parts, "place"))
         attend = SelfAttention(placed.width, placed.width if residual else 2 * hidden, heads)
         branches.append(Sequential(placed, Residual(attend) if residual else attend))
     joined = Concatenate(*branches)
@@ -95,13 +96,13 @@ def id_cnn(parts: Parts, *, width: int, repeats: int) -> Layer:
 
 
 def _with_bigrams(parts: Parts, width: int) -> Layer:
-    """Linear([character; bigram]), where the next character's vector is part of the bigram."""
+    """A linear layer over [character; bigram]. The bigram includes the next character's vector."""
     joined = Concatenate(
         identity(parts), Sequential(Select(parts, "char"), ShiftLeft(parts["char"]))
     )
     return Sequential(joined, Linear(joined.width, width))
 
 
-def _read(parts: Parts, hidden: int, *names: str) -> Layer:
+def _bilstm_over(parts: Parts, hidden: int, *names: str) -> Layer:
     part = Select(parts, *names)
     return Sequential(part, BiLSTM(part.width, hidden))

@@ -7,13 +7,19 @@ from spacy_zh_attn_ner.nn.layers import Layer
 
 
 def mix(gate: Tensor, opened: Tensor, closed: Tensor) -> Tensor:
-    """g·opened + (1 − g)·closed, with g = σ(gate). Each: (batch, length, width)"""
+    """Interpolates two signals: g·opened + (1 − g)·closed, with g = σ(gate).
+
+    gate, opened, closed: (batch, length, width)
+    """
     # Under mixed precision the three differ in type, which `lerp` refuses.
     return torch.lerp(closed.float(), opened.float(), gate.float().sigmoid())
 
 
 class Highway(Layer):
-    """z = t·ReLU(W f + b) + (1 − t)·f, with t = σ(W' f + b')."""
+    """A highway layer, which mixes its input with a transform of it.
+
+    z = t·ReLU(W f + b) + (1 − t)·f, with t = σ(W' f + b')
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__(width)

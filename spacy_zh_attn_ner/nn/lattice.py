@@ -1,7 +1,6 @@
 """The two compiled recursions of the CRF. Both normalise at every step.
 
-Only legal moves are visited: those into tag `j` come from `sources[bounds[j]:bounds[j + 1]]`, with
-the matching `weights`. A chain's first position must allow only tag 0.
+They visit only legal transitions. A sequence's first position must allow only tag 0.
 """
 
 from typing import NamedTuple
@@ -17,6 +16,11 @@ FLOOR = 1e-250
 
 
 class SparseTransitions(NamedTuple):
+    """The legal transitions, in compressed sparse columns.
+
+    Those into tag `j` come from `sources[bounds[j]:bounds[j + 1]]`, with the matching `weights`.
+    """
+
     bounds: NDArray[np.uint32]
     sources: NDArray[np.uint32]
     weights: Floats
@@ -24,7 +28,10 @@ class SparseTransitions(NamedTuple):
 
 @compiled
 def to_sparse(transitions: NDArray[np.float32]) -> SparseTransitions:
-    """transitions: (from, to), with -inf for an illegal move"""
+    """Keeps only the legal transitions.
+
+    transitions: (from, to), with -inf for an illegal transition
+    """
     bounds = np.zeros(len(transitions) + 1, np.uint32)
     sources, weights, count = np.empty(transitions.size, np.uint32), np.empty(transitions.size), 0
     for tag in range(len(transitions)):
@@ -38,7 +45,11 @@ def to_sparse(transitions: NDArray[np.float32]) -> SparseTransitions:
 
 @compiled
 def viterbi(emissions: NDArray[np.float32], allowed: Mask, transitions: SparseTransitions) -> Ints:
-    """The best path. emissions, allowed: (position, tag)"""
+    """The tags of the best path.
+
+    emissions, allowed: (position, tag)
+    Returns: (position,)
+    """
     bounds, sources, weights = transitions
     length, n_tags = emissions.shape
     backpointers = np.empty((length, n_tags), np.uint16)
@@ -75,8 +86,8 @@ def forward_pass(
     """The forward algorithm.
 
     emissions, allowed: (position, tag)
-    watched: (position, k), tags. Watching few keeps memory small on long text.
-    Returns, as logs: the weight that comes into each watched tag from the normalised position
+    tracked: (position, k), tags. Tracking few keeps memory small on long text.
+    Returns, as logs: the weight that comes into each tracked tag from the normalised position
     before, (position, k); and what each position was divided by, (position,)
     """
     bounds, sources, factors = transitions.bounds, transitions.sources, np.exp(transitions.weights)
@@ -107,7 +118,10 @@ def forward_pass(
 
 @compiled
 def _exp(x: float) -> float:
-    """For x ≤ 0: within one part in 10⁹ down to -200, and unlike `np.exp` it vectorises."""
+    """An exponential for x ≤ 0 that, unlike `np.exp`, vectorises.
+
+    It is within one part in 10⁹ down to -200.
+    """
     x = max(x, -700.0) / 4096
     y = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
     for _ in range(12):

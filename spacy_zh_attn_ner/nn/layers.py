@@ -1,4 +1,4 @@
-"""What every layer promises, and the layers that only route or join others."""
+"""The interface of every layer, and the layers that only route or join others."""
 
 from collections.abc import Mapping
 
@@ -77,6 +77,8 @@ class ShiftLeft(Layer):
 
 
 class Linear(Layer):
+    """`nn.Linear` with the interface of a `Layer`."""
+
     def __init__(self, input_width: int, width: int) -> None:
         super().__init__(width)
         self.linear = nn.Linear(input_width, width)
@@ -86,7 +88,7 @@ class Linear(Layer):
 
 
 class Dropout(nn.Module):
-    """As `nn.Dropout`, whose Bernoulli sampler is several times slower on a CPU."""
+    """Dropout without `nn.Dropout`'s Bernoulli sampler, which is several times slower on a CPU."""
 
     def __init__(self, p: float = 0.0) -> None:
         super().__init__()

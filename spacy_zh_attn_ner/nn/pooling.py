@@ -7,7 +7,10 @@ from spacy_zh_attn_ner.nn.layers import Layer
 
 
 class AttentionPooling(Layer):
-    """ReLU(W [h; h*; h·h*] + b), with h* = tanh(Σ α h) and α = softmax(wᵀ tanh h)."""
+    """Combines each position with an attention-weighted summary of its window.
+
+    ReLU(W [h; h*; h·h*] + b), with h* = tanh(Σ α h) and α = softmax(wᵀ tanh h)
+    """
 
     def __init__(self, input_width: int, width: int) -> None:
         super().__init__(width)

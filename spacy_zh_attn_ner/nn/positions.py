@@ -7,7 +7,10 @@ from spacy_zh_attn_ner.nn.layers import Layer
 
 
 class Sinusoids(nn.Module):
-    """R(δ) = [sin(c δ); cos(c δ)], with c falling geometrically from 1 to 1/10,000."""
+    """The sinusoidal encoding of a distance δ.
+
+    R(δ) = [sin(c δ); cos(c δ)], with c falling geometrically from 1 to 1/10,000
+    """
 
     frequencies: Tensor
 
@@ -18,7 +21,11 @@ class Sinusoids(nn.Module):
         self.register_buffer("frequencies", torch.logspace(0, -4, width // 2), persistent=False)
 
     def forward(self, distances: Tensor) -> Tensor:
-        """distances: (distance,). Returns: (distance, width)"""
+        """Encodes each distance.
+
+        distances: (distance,)
+        Returns: (distance, width)
+        """
         angles = distances[:, None] * self.frequencies
         return torch.cat([self.direction(angles), angles.cos()], dim=-1)
 
@@ -28,7 +35,7 @@ class Sinusoids(nn.Module):
 
 
 class FadingSinusoids(Sinusoids):
-    """C-ADA's: the sine fades with distance, so it never flips its sign far away."""
+    """C-ADA's encoding, whose sine fades with distance, so it never flips its sign far away."""
 
     def direction(self, angles: Tensor) -> Tensor:
         return (1 - angles.tanh().abs()) * angles.sin()

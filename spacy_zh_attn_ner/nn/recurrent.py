@@ -1,4 +1,4 @@
-"""A BiLSTM that padding cannot reach."""
+"""A BiLSTM whose output does not depend on padding."""
 
 import torch
 from torch import Tensor, nn

@@ -8,7 +8,9 @@ from spacy_zh_attn_ner.nn.positions import Sinusoids
 
 
 class RelativeAttention(Layer):
-    """softmax(A / temperature)·V, with A(t, j) = (Q_t + u)·K_j + (Q_t + v)·R(t − j).
+    """Multi-head self-attention with relative position encodings.
+
+    softmax(A / temperature)·V, with A(t, j) = (Q_t + u)·K_j + (Q_t + v)·R(t − j)
 
     A head's keys are its slice of the input, unprojected. `rule` gives R.
     """
@@ -31,7 +33,11 @@ class RelativeAttention(Layer):
         return ((scores / self.temperature).softmax(-1) @ value).transpose(1, 2).flatten(2)
 
     def _score_distances(self, query: Tensor) -> Tensor:
-        """query: (batch, head, length, width). Returns: (batch, head, length, length)"""
+        """The attention logits of each query for its distance from each key.
+
+        query: (batch, head, length, width)
+        Returns: (batch, head, length, length)
+        """
         batch, heads, length, _ = query.shape
         steps = torch.arange(length, device=query.device)
         by_distance = query @ self.rule(torch.arange(1 - length, length, device=query.device)).T

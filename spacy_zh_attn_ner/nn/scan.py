@@ -13,7 +13,10 @@ MAX_CELLS = 2**25
 
 
 def suits(emissions: Tensor) -> bool:
-    """Apple's GPUs have no double precision, and a huge doc is better off on the host."""
+    """Whether the scan should compute the loss for these emissions.
+
+    Apple's GPUs have no double precision, and a huge doc is better off on the host.
+    """
     positions, n_tags = emissions.shape
     return emissions.device.type not in ("cpu", "mps") and positions * n_tags**2 <= MAX_CELLS
 
@@ -21,7 +24,7 @@ def suits(emissions: Tensor) -> bool:
 def negative_log_likelihood(
     emissions: Tensor, transitions: Tensor, allowed: Mask, gold: Mask
 ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
-    """As `crf.negative_log_likelihood`."""
+    """The loss and its gradients, as `crf.negative_log_likelihood` gives them."""
     inputs = [scores.detach().double().requires_grad_() for scores in (emissions, transitions)]
     all_paths, gold_paths = (
         _log_partition(inputs[0], inputs[1], torch.as_tensor(mask, device=emissions.device))
@@ -33,11 +36,15 @@ def negative_log_likelihood(
 
 
 def _log_partition(emissions: Tensor, transitions: Tensor, allowed: Tensor) -> Tensor:
-    """emissions, allowed: (position, tag), transitions: (from, to)"""
+    """The log of the summed weight of all allowed paths.
+
+    emissions, allowed: (position, tag)
+    transitions: (from, to)
+    """
     scores = emissions.masked_fill(~allowed, -torch.inf)
     tops = scores.detach().amax(dim=1, keepdim=True)
     weights = (scores - tops).exp()
-    # (step, from, to): the weight of all ways through a stretch. The stretches merge in pairs.
+    # (step, from, to): the weight of all paths through a segment. The segments merge in pairs.
     steps = allowed[:-1, :, None] * transitions.exp() * weights[1:, None, :]
     log_scale = tops.sum()
     while len(steps) > 1:

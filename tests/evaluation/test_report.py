@@ -9,22 +9,27 @@ from typer.testing import CliRunner
 from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.corpus import convert
 from spacy_zh_attn_ner.evaluation.report import comparison
-from spacy_zh_attn_ner.evaluation.report.comparison import NOTHING, OTHER_EDGES, Case, Marked
+from spacy_zh_attn_ner.evaluation.report.comparison import (
+    NOTHING,
+    OTHER_EDGES,
+    Comparison,
+    LabelledSpan,
+)
 from spacy_zh_attn_ner.evaluation.report.worst import worst_sentences
 
-CASE = Case(
+CASE = Comparison(
     "甲乙。丙丁戊。己庚。",
     wanted=[
-        Marked(0, 1, "A", "good"),
-        Marked(1, 2, "A", None),
-        Marked(3, 5, "B", None),
-        Marked(7, 8, "B", None),
+        LabelledSpan(0, 1, "A", "good"),
+        LabelledSpan(1, 2, "A", None),
+        LabelledSpan(3, 5, "B", None),
+        LabelledSpan(7, 8, "B", None),
     ],
     found=[
-        Marked(0, 1, "A", "bad", 0.95),
-        Marked(1, 2, "B", None, 0.92),
-        Marked(3, 6, "B", None, 0.3),
-        Marked(8, 9, "A", None, 0.6),
+        LabelledSpan(0, 1, "A", "bad", 0.95),
+        LabelledSpan(1, 2, "B", None, 0.92),
+        LabelledSpan(3, 6, "B", None, 0.3),
+        LabelledSpan(8, 9, "A", None, 0.6),
     ],
 )
 
@@ -60,7 +65,7 @@ def test_thresholds_calibration_and_unseen_names():
 def test_the_worst_sentence_comes_first_with_its_own_offsets():
     worst = worst_sentences([CASE])
     assert [case.text for case in worst] == ["甲乙。", "己庚。", "丙丁戊。"]
-    assert worst[2].found == [Marked(0, 3, "B", None, 0.3)]
+    assert worst[2].found == [LabelledSpan(0, 3, "B", None, 0.3)]
 
 
 def test_the_page_stands_alone_and_users_text_stays_text(model_path, tmp_path):

@@ -25,7 +25,7 @@ from spacy.util import load_model_from_config
 from spacy_zh_attn_ner.cli.project.usage import usage
 from spacy_zh_attn_ner.doc.extensions import GOLD_CORE_KEY, set_value
 from spacy_zh_attn_ner.doc.gold import read_gold
-from spacy_zh_attn_ner.evaluation.report.comparison import Case
+from spacy_zh_attn_ner.evaluation.report.comparison import Comparison
 from spacy_zh_attn_ner.evaluation.report.page import render
 from spacy_zh_attn_ner.model import sentiment, tags
 from spacy_zh_attn_ner.nn.span_head import CLAUSES, NGRAM_GAIN, NGRAM_ROWS, REACH, SLOPES
@@ -161,7 +161,9 @@ def test_targets_alone_train_a_head_that_needs_a_ruler_and_are_refused_by_joint_
     nlp.initialize(lambda: [target])
     exec(usage("", nlp.meta).replace('spacy.load("")', "nlp"), {"nlp": nlp})
     assert capsys.readouterr().out == "阿里巴巴 ORG None good\n"
-    page = render("", nlp.evaluate([target]), [Case.of(target.predicted, read_gold(target))], None)
+    page = render(
+        "", nlp.evaluate([target]), [Comparison.of(target.predicted, read_gold(target))], None
+    )
     assert "Sentiment of gold spans" in page and "Worst errors" not in page
 
 

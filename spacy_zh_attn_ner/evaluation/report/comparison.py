@@ -1,9 +1,9 @@
-"""Predicted entities set against the gold, and the figures that follow."""
+"""Compares predicted entities with the gold ones, and computes the report's figures."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from statistics import mean
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from spacy.scorer import PRFScore
@@ -19,7 +19,9 @@ THRESHOLDS = [step / 20 for step in range(20)]
 BINS = 10
 
 
-class Marked(NamedTuple):
+class LabelledSpan(NamedTuple):
+    """A gold or predicted entity, in character offsets."""
+
     start: int
     end: int
     label: str
@@ -31,63 +33,73 @@ class Marked(NamedTuple):
         return self.start, self.end, self.label
 
 
-class Case(NamedTuple):
+class Comparison(NamedTuple):
+    """A text with its gold (`wanted`) and predicted (`found`) entities."""
+
     text: str
-    wanted: list[Marked]
-    found: list[Marked]
+    wanted: list[LabelledSpan]
+    found: list[LabelledSpan]
 
     @classmethod
-    def of(cls, doc: Doc, gold: Gold) -> Case:
+    def of(cls, doc: Doc, gold: Gold) -> Self:
         scorable = scorable_entities(doc, gold)
         found = [
-            Marked(*entity, get_value("sentiment", ent), get_value("confidence", ent) or 1.0)
+            LabelledSpan(*entity, get_value("sentiment", ent), get_value("confidence", ent) or 1.0)
             for ent in doc.ents
             if (entity := (ent.start_char, ent.end_char, ent.label_)) in scorable
         ]
         return cls(
-            gold.text, [Marked(*e, gold.sentiments.get(e[:2])) for e in gold.entities], found
+            gold.text, [LabelledSpan(*e, gold.sentiments.get(e[:2])) for e in gold.entities], found
         )
 
     def guesses(self) -> Iterator[tuple[float, bool]]:
-        """Each found entity's confidence, and whether it is right."""
+        """Each predicted entity's confidence, and whether it is correct."""
         right = {each.entity for each in self.wanted}
         return ((each.confidence, each.entity in right) for each in self.found)
 
     def badness(self) -> float:
-        """A sure mistake counts for more than a doubtful one, or than a miss."""
+        """The weight of the errors. A confident one counts more than a doubtful one or a miss."""
         found = {each.entity: each for each in self.found}
         missed = sum(each.entity not in found for each in self.wanted)
-        misjudged = sum(
-            each.sentiment not in (None, twin.sentiment) and twin.sentiment is not None
+        misclassified = sum(
+            each.sentiment not in (None, match.sentiment) and match.sentiment is not None
             for each in self.wanted
-            if (twin := found.get(each.entity))
+            if (match := found.get(each.entity))
         )
-        return sum(sure for sure, right in self.guesses() if not right) + (missed + misjudged) / 2
+        return (
+            sum(conf for conf, right in self.guesses() if not right) + (missed + misclassified) / 2
+        )
 
 
-def confusions(cases: Sequence[Case]) -> Counter[tuple[str, str]]:
-    """Counts by (gold, predicted)."""
+def confusions(comparisons: Sequence[Comparison]) -> Counter[tuple[str, str]]:
+    """The confusion matrix, as counts by (gold label, predicted label)."""
     counts: Counter[tuple[str, str]] = Counter()
-    for text, wanted, found in cases:
+    for text, wanted, found in comparisons:
         counts.update(
-            zip((each.label for each in wanted), _answers(text, wanted, found), strict=True)
+            zip((each.label for each in wanted), _aligned_labels(text, wanted, found), strict=True)
         )
-        pairs = zip(_answers(text, found, wanted), (each.label for each in found), strict=True)
+        pairs = zip(
+            _aligned_labels(text, found, wanted), (each.label for each in found), strict=True
+        )
         counts.update(pair for pair in pairs if pair[0] in (OTHER_EDGES, NOTHING))
     return counts
 
 
-def _answers(text: str, asked: list[Marked], others: list[Marked]) -> Iterator[str]:
+def _aligned_labels(
+    text: str, spans: list[LabelledSpan], others: list[LabelledSpan]
+) -> Iterator[str]:
+    """The label that `others` gives each of the spans, or `OTHER_EDGES` or `NOTHING`."""
     labels, covered = {each[:2]: each.label for each in others}, np.zeros(len(text), dtype=bool)
     for start, end in labels:
         covered[start:end] = True
-    for start, end, *_ in asked:
+    for start, end, *_ in spans:
         yield labels.get((start, end), OTHER_EDGES if covered[start:end].any() else NOTHING)
 
 
-def threshold_curve(cases: Sequence[Case]) -> dict[float, PRFScore]:
-    guesses = [guess for case in cases for guess in case.guesses()]
-    total, curve = sum(len(case.wanted) for case in cases), {}
+def threshold_curve(comparisons: Sequence[Comparison]) -> dict[float, PRFScore]:
+    """The score at each confidence threshold."""
+    guesses = [guess for each in comparisons for guess in each.guesses()]
+    total, curve = sum(len(each.wanted) for each in comparisons), {}
     for threshold in THRESHOLDS:
         kept = [right for confidence, right in guesses if confidence >= threshold]
         if kept or not threshold:
@@ -97,18 +109,22 @@ def threshold_curve(cases: Sequence[Case]) -> dict[float, PRFScore]:
     return curve
 
 
-def calibration(cases: Sequence[Case]) -> list[tuple[float, float, int]]:
-    """The mean confidence, the share that is right, and the count, in each bin that has any."""
+def calibration(comparisons: Sequence[Comparison]) -> list[tuple[float, float, int]]:
+    """The mean confidence, precision and count of each confidence bin that is not empty."""
     bins: list[list[tuple[float, bool]]] = [[] for _ in range(BINS)]
-    for guess in (guess for case in cases for guess in case.guesses()):
+    for guess in (guess for each in comparisons for guess in each.guesses()):
         bins[min(int(guess[0] * BINS), BINS - 1)].append(guess)
-    return [(mean(c for c, _ in own), mean(r for _, r in own), len(own)) for own in bins if own]
+    return [
+        (mean(c for c, _ in bin_), mean(r for _, r in bin_), len(bin_)) for bin_ in bins if bin_
+    ]
 
 
-def recall_by_novelty(cases: Sequence[Case], seen: Collection[str]) -> dict[bool, PRFScore]:
-    """By whether the name, in any case, is among those `seen`."""
+def recall_by_novelty(
+    comparisons: Sequence[Comparison], seen: Collection[str]
+) -> dict[bool, PRFScore]:
+    """The recall of gold entities, by whether the case-folded name is in `seen`."""
     scores = {True: PRFScore(), False: PRFScore()}
-    for text, wanted, found in cases:
+    for text, wanted, found in comparisons:
         entities = {each.entity for each in found}
         for each in wanted:
             score = scores[text[each.start : each.end].casefold() in seen]

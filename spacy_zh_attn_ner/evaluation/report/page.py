@@ -1,11 +1,11 @@
-"""The page itself. It has no script, and fetches nothing."""
+"""Renders the report as one HTML page, which has no script and fetches nothing."""
 
 from collections.abc import Collection, Iterator, Sequence
 from html import escape
 from typing import Any
 
 from spacy_zh_attn_ner.evaluation.report import comparison
-from spacy_zh_attn_ner.evaluation.report.comparison import NOTHING, OTHER_EDGES, Case
+from spacy_zh_attn_ner.evaluation.report.comparison import NOTHING, OTHER_EDGES, Comparison
 from spacy_zh_attn_ner.evaluation.report.markup import chart, table
 from spacy_zh_attn_ner.evaluation.report.worst import draw, worst_sentences
 from spacy_zh_attn_ner.evaluation.scorer import TITLES
@@ -26,18 +26,24 @@ dt { color: #666 } dd { margin: 0 }
 
 
 def render(
-    title: str, scores: dict[str, Any], cases: Sequence[Case], seen: Collection[str] | None
+    title: str,
+    scores: dict[str, Any],
+    comparisons: Sequence[Comparison],
+    seen: Collection[str] | None,
 ) -> str:
-    """seen: the case-folded names in the training data, if it is at hand"""
+    """The report's HTML.
+
+    seen: the case-folded names in the training data, if it is at hand
+    """
     sections = {
         "Scores": _scores(scores),
-        "Confusions": _confusions(cases),
-        "Threshold": _threshold(cases),
-        "Calibration": _calibration(cases),
-        "Seen and unseen names": _novelty(cases, seen),
-        "Worst errors": _errors(cases),
+        "Confusions": _confusions(comparisons),
+        "Threshold": _threshold(comparisons),
+        "Calibration": _calibration(comparisons),
+        "Seen and unseen names": _novelty(comparisons, seen),
+        "Worst errors": _errors(comparisons),
     }
-    if not any(case.wanted or case.found for case in cases):  # Sentiment alone was annotated.
+    if not any(each.wanted or each.found for each in comparisons):  # Sentiment alone was annotated.
         sections = {"Scores": sections["Scores"]}
     body = "\n".join(f"<h2>{name}</h2>{''.join(parts)}" for name, parts in sections.items())
     return (
@@ -52,22 +58,22 @@ def _scores(scores: dict[str, Any]) -> Iterator[str]:
         (title, float(scores[key])) for key, title in TITLES.items() if scores.get(key) is not None
     ]
     yield table(["Score", "%"], known)
-    for key, kind in {"ents_per_type": "Label", "sentiment_per_type": "Sentiment"}.items():
+    for key, heading in {"ents_per_type": "Label", "sentiment_per_type": "Sentiment"}.items():
         if by_name := scores.get(key):
-            rows = ([name, *(float(own[part]) for part in "prf")] for name, own in by_name.items())
-            yield table([kind, "Precision", "Recall", "F1"], rows)
+            rows = ([name, *(float(prf[part]) for part in "prf")] for name, prf in by_name.items())
+            yield table([heading, "Precision", "Recall", "F1"], rows)
 
 
-def _confusions(cases: Sequence[Case]) -> Iterator[str]:
-    counts = comparison.confusions(cases)
+def _confusions(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    counts = comparison.confusions(comparisons)
     others = [OTHER_EDGES, NOTHING]
     names = [*sorted({name for pair in counts for name in pair}.difference(others)), *others]
     yield "<p>Gold labels go down, and predicted ones across.</p>"
     yield table(["", *names], ([gold, *(counts[gold, x] or "" for x in names)] for gold in names))
 
 
-def _threshold(cases: Sequence[Case]) -> Iterator[str]:
-    curve = comparison.threshold_curve(cases)
+def _threshold(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    curve = comparison.threshold_curve(comparisons)
     measures = {"Precision": "precision", "Recall": "recall", "F1": "fscore"}
     lines = {
         name: [(t, getattr(s, key)) for t, s in curve.items()] for name, key in measures.items()
@@ -80,8 +86,8 @@ def _threshold(cases: Sequence[Case]) -> Iterator[str]:
     yield f'<div class="pair">{chart(lines, "Threshold")}{figures}</div>'
 
 
-def _calibration(cases: Sequence[Case]) -> Iterator[str]:
-    bins = comparison.calibration(cases)
+def _calibration(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    bins = comparison.calibration(comparisons)
     lines = {
         "Share that is right": [(c, float(r)) for c, r, _ in bins],
         "Ideal": [(0.0, 0.0), (1.0, 1.0)],
@@ -91,19 +97,19 @@ def _calibration(cases: Sequence[Case]) -> Iterator[str]:
     yield f'<div class="pair">{chart(lines, "Confidence")}{figures}</div>'
 
 
-def _novelty(cases: Sequence[Case], seen: Collection[str] | None) -> Iterator[str]:
+def _novelty(comparisons: Sequence[Comparison], seen: Collection[str] | None) -> Iterator[str]:
     if seen is None:
         yield "<p>Name the training data with <code>--train</code> to see this.</p>"
         return
     rows = [
         ("Seen" if is_seen else "Unseen", score.tp + score.fn, score.recall if len(score) else "")
-        for is_seen, score in comparison.recall_by_novelty(cases, seen).items()
+        for is_seen, score in comparison.recall_by_novelty(comparisons, seen).items()
     ]
     yield table(["In the training data", "Entities", "Recall"], rows)
 
 
-def _errors(cases: Sequence[Case]) -> Iterator[str]:
-    if not (worst := worst_sentences(cases)):
+def _errors(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    if not (worst := worst_sentences(comparisons)):
         yield "<p>There are none.</p>"
     for text, wanted, found in worst:
         yield f'<dl><dt>Gold</dt><dd lang="zh">{draw(text, wanted, False)}</dd>'

@@ -11,7 +11,7 @@ import numpy as np
 from spacy import displacy
 
 from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS
-from spacy_zh_attn_ner.evaluation.report.comparison import Case, Marked
+from spacy_zh_attn_ner.evaluation.report.comparison import Comparison, LabelledSpan
 
 SHOWN = 25
 COLOURS = {"positive": "#b7e4c7", "negative": "#f8c1bd", "neutral": "#dde3ea", None: "#fde9b8"}
@@ -19,29 +19,34 @@ OWN_CLASS_COLOUR = "#d9ccf0"
 _PIECE = re.compile(rf"[^{SENTENCE_MARKS}\n]{{0,200}}[{SENTENCE_MARKS}\n]*")
 
 
-def worst_sentences(cases: Sequence[Case]) -> list[Case]:
-    sentences = (sentence for case in cases if case.badness() for sentence in _sentences(case))
-    return [case for case in heapq.nlargest(SHOWN, sentences, Case.badness) if case.badness()]
+def worst_sentences(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    sentences = (
+        sentence for each in comparisons if each.badness() for sentence in _sentences(each)
+    )
+    return [each for each in heapq.nlargest(SHOWN, sentences, Comparison.badness) if each.badness()]
 
 
-def _sentences(case: Case) -> Iterator[Case]:
-    within = np.zeros(len(case.text) + 1, dtype=bool)
-    for start, end, *_ in case.wanted + case.found:
+def _sentences(comparison: Comparison) -> Iterator[Comparison]:
+    """Splits a comparison into sentences, never inside an entity."""
+    within = np.zeros(len(comparison.text) + 1, dtype=bool)
+    for start, end, *_ in comparison.wanted + comparison.found:
         within[start + 1 : end] = True
-    cuts = {match.end() for match in _PIECE.finditer(case.text) if not within[match.end()]}
+    cuts = {match.end() for match in _PIECE.finditer(comparison.text) if not within[match.end()]}
     for start, end in pairwise(sorted({0, *cuts})):
-        sides = (_between(side, start, end) for side in (case.wanted, case.found))
-        yield Case(case.text[start:end], *sides)
+        sides = (_between(side, start, end) for side in (comparison.wanted, comparison.found))
+        yield Comparison(comparison.text[start:end], *sides)
 
 
-def _between(marks: list[Marked], start: int, end: int) -> list[Marked]:
-    own = marks[bisect_left(marks, (start,)) : bisect_left(marks, (end,))]
-    return [each._replace(start=each.start - start, end=each.end - start) for each in own]
+def _between(spans: list[LabelledSpan], start: int, end: int) -> list[LabelledSpan]:
+    """The spans that start within `start:end`, with offsets counted from `start`."""
+    inside = spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]
+    return [each._replace(start=each.start - start, end=each.end - start) for each in inside]
 
 
-def draw(text: str, marks: list[Marked], with_confidence: bool) -> str:
+def draw(text: str, spans: list[LabelledSpan], with_confidence: bool) -> str:
+    """The text as displaCy's HTML, with each span coloured by its sentiment."""
     ents = []
-    for start, end, label, sentiment, confidence in marks:
+    for start, end, label, sentiment, confidence in spans:
         words = [label, sentiment, f"{confidence:.2f}" if with_confidence else None]
         # displaCy escapes the text, but not the label.
         caption = escape(" · ".join(filter(None, words)))

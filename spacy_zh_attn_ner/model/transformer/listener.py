@@ -28,12 +28,13 @@ class CharacterBatch:
         self.doc_data = _split(docs, vectors)
 
     def unsplit_by_doc(self, gradients: list[list[Any]]) -> Floats2d:
-        """Listeners send no gradient for an empty doc."""
+        """Joins the docs' gradients into one array. Listeners send none for an empty doc."""
         arrays = [array for (array,) in gradients]
         return _join(self.docs, arrays, self.vectors.shape[1], get_array_module(self.vectors))
 
 
 def make_listener(width: int, upstream: str) -> Model[Sequence[Doc], Floats2d]:
+    """A layer that reads the upstream pipe's character vectors, as (offset, width)."""
     inner = TransformerListener(upstream)
     inner.set_dim("nO", width)
     return Model("character-listener", _listen, layers=[inner], dims={"nO": width})
@@ -41,28 +42,32 @@ def make_listener(width: int, upstream: str) -> Model[Sequence[Doc], Floats2d]:
 
 def _listen(model: Model, docs: Sequence[Doc], is_train: bool) -> tuple[Floats2d, Callable]:
     (inner,), width = model.layers, model.get_dim("nO")
-    filled = [doc for doc in docs if len(doc)]
+    nonempty = [doc for doc in docs if len(doc)]
     # The stock listener would answer with zeros, and the model with no entities.
-    if not is_train and any(getattr(doc._, "trf_data", None) is None for doc in filled):
+    if not is_train and any(getattr(doc._, "trf_data", None) is None for doc in nonempty):
         raise ValueError("zh_attn_ner listens to a `transformer` pipe, which must run before it.")
-    if not filled:
+    if not nonempty:
         return _join(docs, [], width, model.ops.xp), lambda _: None
     data, backprop = inner(docs, is_train)
     arrays = [each.tensors[0] for doc, each in zip(docs, data, strict=True) if len(doc)]
-    if any(a.shape != (1, len(doc.text), width) for doc, a in zip(filled, arrays, strict=True)):
+    if any(a.shape != (1, len(doc.text), width) for doc, a in zip(nonempty, arrays, strict=True)):
         raise ValueError(
             f"zh_attn_ner needs a `transformer` pipe whose model is zh_attn_ner.Upstream.v1, "
             f"of width {width}."
         )
 
-    def send_back(gradient: Floats2d) -> Any:
+    def backprop_joined(gradient: Floats2d) -> Any:
         return backprop([each for each in _split(docs, gradient) if each.tensors])
 
-    return _join(docs, arrays, width, model.ops.xp), send_back
+    return _join(docs, arrays, width, model.ops.xp), backprop_joined
 
 
 def _join(docs: Sequence[Doc], arrays: Sequence[Any], width: int, xp: Any) -> Floats2d:
-    """arrays: (1, characters, width) for each doc that is not empty"""
+    """Concatenates the docs' vectors, with a row of zeros for each line break around them.
+
+    arrays: (1, character, width) for each doc that is not empty
+    Returns: (offset, width)
+    """
     line_break, unread = xp.zeros((1, width), dtype="f"), iter(arrays)
     rows = [line_break]
     for doc in docs:
@@ -71,6 +76,7 @@ def _join(docs: Sequence[Doc], arrays: Sequence[Any], width: int, xp: Any) -> Fl
 
 
 def _split(docs: Sequence[Doc], joined: Any) -> list[TransformerData]:
+    """Splits the joined vectors by doc: the inverse of `_join`."""
     data, start = [], 1
     for doc in docs:
         end = start + len(doc.text)

@@ -1,4 +1,4 @@
-"""Texts to an encoder's word pieces, and back to characters."""
+"""Tokenizes texts into an encoder's word pieces, and aligns those to characters."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -16,18 +16,22 @@ _HAN = range(0x4E00, 0x9FA6)
 
 
 class WordPieces(NamedTuple):
+    """The word pieces of a batch of texts, in one sequence."""
+
     ids: Ints
     #: Where each sentence starts and ends among the pieces.
     sentences: list[tuple[int, int]]
-    #: The piece of each offset of the stream's joined texts, or `len(ids)` if it has none.
+    #: The piece of each offset in the joined texts, or `len(ids)` if it has none.
     rows: Ints
 
 
 class WordPieceBucket(NamedTuple):
+    """Windows of word pieces of about one length, padded at the end."""
+
     ids: Ints  # (batch, length), with the special pieces
     mask: Mask  # (batch, length)
-    outputs: Ints  # flat indices
-    pieces: Ints  # what each owned cell answers for
+    outputs: Ints  # (output,), the flat index of each output cell
+    pieces: Ints  # (output,), the piece in each output cell
 
 
 def encoder_folding() -> Folding:
@@ -55,7 +59,10 @@ class WordPieceEncoder:
         return WordPieceEncoder, (self.tokenizer_json, self.folding)
 
     def reads_chinese(self) -> bool:
-        """Without its files, transformers builds a tokenizer that knows only special pieces."""
+        """Whether the tokenizer knows Chinese characters.
+
+        Without its files, transformers builds a tokenizer that knows only special pieces.
+        """
         ids = self.tokenizer.encode("".join(map(chr, _HAN)), add_special_tokens=False).ids
         return len(set(ids)) > 2  # More than an unknown and a mark for the start of a word.
 
@@ -82,7 +89,7 @@ class WordPieceEncoder:
     def bucket(
         self, pieces: WordPieces, size: int, max_padding: int | None
     ) -> Iterator[WordPieceBucket]:
-        """Windows of at most `size` pieces, counting the special ones around each."""
+        """Yields buckets of windows of at most `size` pieces, counting the special ones."""
         before, after = len(self.opening), len(self.closing)
         found = windows.cover(pieces.sentences, size - before - after)
         for positions, mask, outputs in windows.bucket(found, max_padding):
