@@ -17,6 +17,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
+import peer
 from rows import DISTILLED, PEER, ROWS, RUNS, Row
 from table import RESULTS, read_results, write_tables
 
@@ -39,10 +40,9 @@ def python(*args: object, timeout: float | None = None) -> None:
 
 def train(row: Row, seed: int, output: Path, options: argparse.Namespace) -> None:
     if row.config == PEER:
-        config = RUNS / "ner.cfg"
-        python("spacy", "init", "config", config, "-l", "zh", "-p", "ner", "-o", "efficiency", "-F")
-        paths = [f"--paths.{split}=corpus/{row.corpus}/{split}.spacy" for split in ("train", "dev")]
-        command = ["spacy", "train", config, *paths, "--system.seed", seed, "--output", output]
+        peer.write_config()
+        paths = [f"--{key}={path}" for key, path in peer.corpus_paths(row.corpus).items()]
+        command = ["spacy", "train", peer.CONFIG, *paths, "--system.seed", seed, "--output", output]
     elif row.config == DISTILLED:
         teacher = min(RUNS.glob(f"{row.corpus}-bert-?/model-best"), default="configs/bert.cfg")
         command = ["spacy_zh_attn_ner", "distill", f"corpus/{row.corpus}", options.raw, output]
@@ -56,17 +56,17 @@ def train(row: Row, seed: int, output: Path, options: argparse.Namespace) -> Non
 
 
 def score(model: Path, corpus: str) -> dict[str, float]:
-    """One scorer judges every model, the peer too."""
+    """The test scores of any model, the peer too, by our scorer."""
     import spacy
     from spacy.training import Corpus, Example
 
-    from spacy_zh_attn_ner.evaluation import scorer as scoring
+    from spacy_zh_attn_ner.evaluation import scorer
 
     nlp = spacy.load(model)
     gold = list(Corpus(f"corpus/{corpus}/test.spacy")(nlp))
     docs = nlp.pipe(example.predicted for example in gold)
-    scorer = scoring.score if PEER in nlp.pipe_names else nlp.get_pipe("zh_attn_ner").score
-    scores = scorer([Example(doc, eg.reference) for doc, eg in zip(docs, gold, strict=True)])
+    measure = scorer.score if PEER in nlp.pipe_names else nlp.get_pipe("zh_attn_ner").score
+    scores = measure([Example(doc, eg.reference) for doc, eg in zip(docs, gold, strict=True)])
     dev = nlp.meta["performance"]
     scores["dev"] = dev.get("core_total") or dev.get("sentiment_f") or dev["ents_f"]
     known = {name: scores.get(key) for key, name in KEPT.items()}

@@ -7,10 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import peer
 from rows import PEER
 
 #: (seconds since the start, dev F1) at each evaluation.
-Curve = list[tuple[float, float]]
+type Curve = list[tuple[float, float]]
 
 
 class _Reached(Exception):
@@ -18,18 +19,17 @@ class _Reached(Exception):
 
 
 def train(name: str, settings: dict[str, Any], output: Path | None, goal: float = 2) -> Curve:
-    """Until the config's own end, or until dev F1 reaches `goal`."""
-    from spacy.cli.init_config import init_config
+    """Trains until the config's own end, or until dev F1 reaches `goal`."""
     from spacy.training import initialize, loop
-    from spacy.util import load_config, load_config_from_str
+    from spacy.util import load_config
     from thinc.api import NumpyOps, set_current_ops
 
     import spacy_zh_attn_ner.pipeline.recognizer  # noqa: F401
 
     set_current_ops(NumpyOps(use_blis=False))
     if name == PEER:
-        text = init_config(lang="zh", pipeline=["ner"], optimize="efficiency").to_str()
-        config = load_config_from_str(text, settings | {"paths.vectors": None})
+        peer.write_config()
+        config = load_config(peer.CONFIG, settings | {"paths.vectors": None})
     else:
         config = load_config(f"configs/{name}.cfg", settings)
     start, curve = time.process_time(), []

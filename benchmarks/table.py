@@ -13,9 +13,9 @@ from rows import CORPORA, PEER, ROWS, Row
 RESULTS = Path("benchmarks/results.jsonl")
 PAGE = Path("docs/benchmarks.md")
 
-Run = dict[str, Any]
+type Run = dict[str, Any]
 #: The rows of a table, headings first.
-Cells = Iterable[list[str]]
+type Cells = Iterable[list[str]]
 
 
 class Table(NamedTuple):
@@ -53,7 +53,7 @@ def write_tables() -> None:
     for name, table in TABLES.items():
         first, *others = table.columns
         header = ["Corpus", "Model", first, "Each seed", *others, "Minutes", "Published"]
-        rows = [row for row in ROWS if row.corpus in table.corpora]
+        rows = [row for row in ROWS if row.corpus in table.corpora and results[row.key]]
         write_table(name, [header, *(_cells(table, r, results[r.key], machines) for r in rows)])
     key = "; ".join(f"({number}) {name}" for number, name in enumerate(machines, start=1))
     _fill("hardware", f"Hardware: {key}.\n")
@@ -74,15 +74,11 @@ def _fill(name: str, content: str) -> None:
 def _cells(table: Table, row: Row, runs: list[Run], machines: list[str]) -> list[str]:
     model = "spaCy's `ner`" if row.config == PEER else f"`{row.config}`"
     title = [CORPORA[row.corpus], ", ".join(filter(None, [model, row.variant]))]
-    if not runs:
-        why = "needs a GPU" if row.needs_gpu else ""
-        return [*title, "not run", *[""] * len(table.columns), why, row.published]
     on_cpu, on_gpu = ([run for run in runs if ("gpu" in run) == gpu] for gpu in (False, True))
     minutes = "; ".join(filter(None, (_minutes(each, machines) for each in (on_cpu, on_gpu))))
     runs = sorted(max(on_cpu, on_gpu, key=len), key=lambda run: run["seed"])
     (main,), *_ = table.columns.values()
-    seeds = ", ".join(f"{run[main]:.1f}" for run in runs) if row.seeds > 1 else ""
-    seeds += f" ({row.seeds - len(runs)} not run)" if len(runs) < row.seeds else ""
+    seeds = ", ".join(f"{run[main]:.1f}" for run in runs) if len(runs) > 1 else ""
     first, *others = (
         " / ".join(f"{mean(run[key] for run in runs):.1f}" for key in keys if key in runs[0])
         for keys in table.columns.values()
