@@ -81,10 +81,38 @@ corpora:
     parts:
       - {corpus: msra, assume: {neutral: 20}}
       - {corpus: cfsc, labels: false, repeat: 2}
-  # CFSC's sentiment alone: the model finds nothing, and judges the entities that you give it.
+  # CFSC's sentiment alone: the model finds nothing, and classifies the entities that you give it.
   cfsc_sentiment:
     parts:
       - {corpus: cfsc, labels: false}
+  # What the ready pipeline learns from: see docs/ready.md. These need a checkout.
+  ready:
+    parts:
+      - {corpus: written, repeat: 2}
+      - {corpus: generated}
+      - {corpus: uner}
+      - {corpus: aishell}
+  # Model-written and model-labelled.
+  written:
+    format: inline
+    files: {train: "texts/*.txt"}
+    hold_out: {by: shuffle, seed: 0, dev: 0.03, test: 0.06}
+    obtain: It comes with a checkout of the repository.
+  generated:
+    format: inline
+    files: {train: phrases.txt}
+    obtain: Run the step ready-prepare first.
+  # Universal NER (Mayhew et al. 2024), Chinese GSDSimp. CC BY-SA 4.0.
+  uner:
+    format: conll
+    files: {train: zh_gsdsimp-ud-train.iob2}
+  # AISHELL-NER (Chen et al. 2022). Apache 2.0.
+  aishell:
+    format: conll
+    files: {train: test.bio.txt}
+  # Raw text for the teacher to label. It is only fetched: scripts/sources.py reads it.
+  open:
+    format: auto
 
 assets:
   - dest: assets/weibo/weiboNER_2nd_conll.train
@@ -125,10 +153,90 @@ assets:
   - dest: assets/literature/relation_extraction.tar.xz
     url: https://github.com/lancopku/Chinese-Literature-NER-RE-Dataset/archive/021b3c1c6a1449634ecb2bf9c4ac17f2c5c870dd.tar.gz
     contents: {folder: relation_extraction, checksum: "a3746e79e2e08599c51a077fbca4d256"}
+  # The sources of the ready pipeline. Its model card credits them.
+  - dest: assets/uner/zh_gsdsimp-ud-train.iob2
+    url: https://raw.githubusercontent.com/UniversalNER/UNER_Chinese-GSDSIMP/1f0307599dece7b83f4cba90ce9b63ef37a7b162/zh_gsdsimp-ud-train.iob2
+    checksum: "4ce98806d11c3f51f682da401aeeed16"
+  - dest: assets/open/aishell/dev.bio.txt
+    url: https://raw.githubusercontent.com/Alibaba-NLP/AISHELL-NER/fb11b6495281bc9bbc2bea7b8bde9eb3c19a4605/data/dev.bio.txt
+    checksum: "09355a18b0b6cf3e8233aa364ca3b111"
+  - dest: assets/aishell/test.bio.txt
+    url: https://raw.githubusercontent.com/Alibaba-NLP/AISHELL-NER/fb11b6495281bc9bbc2bea7b8bde9eb3c19a4605/data/test.bio.txt
+    checksum: "81a96000c8b1b2abe2f506321b429c3c"
+  - dest: assets/open/multiconer/zh_dev.conll
+    url: https://raw.githubusercontent.com/aapop/multiconer_AaltoNLP/8886b4cbbf8f2ec3812f8d6b9098a6200ab3a9fd/data/ZH-Chinese/zh_dev.conll
+    checksum: "65afc46a2b9afed7e04a38cee299b76e"
+  - dest: assets/open/cmrc2018/cmrc2018_dev.json
+    url: https://raw.githubusercontent.com/ymcui/cmrc2018/c0eb1b6ba219847457e6af3180da722bbeb656af/squad-style-data/cmrc2018_dev.json
+    checksum: "853b80709ff2d071f9fce196521b843c"
+  - dest: assets/open/cmrc2018/cmrc2018_trial.json
+    url: https://raw.githubusercontent.com/ymcui/cmrc2018/c0eb1b6ba219847457e6af3180da722bbeb656af/squad-style-data/cmrc2018_trial.json
+    checksum: "070f8ade5b15cfdb095c1fcef9cf43c1"
+  - dest: assets/open/drcd/DRCD_dev.json
+    url: https://raw.githubusercontent.com/DRCKnowledgeTeam/DRCD/b944790de5af02c5fbb7cd9cb1473d27d169eebf/DRCD_dev.json
+    checksum: "42c2f2bca84fc36cf65a86563b0540e6"
+  - dest: assets/open/drcd/DRCD_test.json
+    url: https://raw.githubusercontent.com/DRCKnowledgeTeam/DRCD/b944790de5af02c5fbb7cd9cb1473d27d169eebf/DRCD_test.json
+    checksum: "e36a295c1cb8c6b9fb28015907a42d9e"
+  - dest: assets/open/wikipedia/a.jsonl
+    url: https://raw.githubusercontent.com/KazuhiraDZ/NLP-Learning/5f02ac2d39d9a3daf2f2ccf8605133471ae89f6c/wiki_00
+    checksum: "f498bff674ec20a6b78a3b532ed86da6"
+  - dest: assets/open/wikipedia/b.jsonl
+    url: https://raw.githubusercontent.com/jastfkjg/Chinese-relation-extraction/9ade3880a18ee52719bdef4b6c3f254041361876/wiki_00
+    checksum: "aed6051dc9e7503a28ec50d1814edaa9"
+  - dest: assets/open/kdconv/film_dev.json
+    url: https://raw.githubusercontent.com/thu-coai/KdConv/653db76432de09a004ba708a68f8bbd5500e6bec/data/film/dev.json
+    checksum: "9ed226b51645594a925c351559e57479"
+  - dest: assets/open/kdconv/film_test.json
+    url: https://raw.githubusercontent.com/thu-coai/KdConv/653db76432de09a004ba708a68f8bbd5500e6bec/data/film/test.json
+    checksum: "25c795cde1d48a72a431545265e049a4"
+  - dest: assets/open/kdconv/music_dev.json
+    url: https://raw.githubusercontent.com/thu-coai/KdConv/653db76432de09a004ba708a68f8bbd5500e6bec/data/music/dev.json
+    checksum: "08707558038721c52b826fb82879f64a"
+  - dest: assets/open/kdconv/music_test.json
+    url: https://raw.githubusercontent.com/thu-coai/KdConv/653db76432de09a004ba708a68f8bbd5500e6bec/data/music/test.json
+    checksum: "30ace36589847eb6fcfd5709338a074b"
+  - dest: assets/open/kdconv/travel_dev.json
+    url: https://raw.githubusercontent.com/thu-coai/KdConv/653db76432de09a004ba708a68f8bbd5500e6bec/data/travel/dev.json
+    checksum: "7c5190452ed45a18c27b346187d5cc5b"
+  - dest: assets/open/kdconv/travel_test.json
+    url: https://raw.githubusercontent.com/thu-coai/KdConv/653db76432de09a004ba708a68f8bbd5500e6bec/data/travel/test.json
+    checksum: "5b5f9372774bf55ab06fb3cc0c3cf170"
+  - dest: assets/open/ntrex/newstest2019-ref.zho-CN.txt
+    url: https://raw.githubusercontent.com/MicrosoftTranslator/NTREX/8561f6a622db9edad1217683e5c83daefd8bb2bf/NTREX-128/newstest2019-ref.zho-CN.txt
+    checksum: "7648062d2f9d1734200fcee41455bb22"
+  - dest: assets/open/asap/train_sample.csv
+    url: https://raw.githubusercontent.com/Meituan-Dianping/asap/975122a60065240124df62cb4d5dbfd19ed9ef2c/data/train_sample.csv
+    checksum: "6c357e77e6553afa84d7d84c286e5850"
+  - dest: assets/open/asap/dev_sample.csv
+    url: https://raw.githubusercontent.com/Meituan-Dianping/asap/975122a60065240124df62cb4d5dbfd19ed9ef2c/data/dev_sample.csv
+    checksum: "acd3358966c33c1835457310d8af4bc2"
+  - dest: assets/open/asap/test_sample.csv
+    url: https://raw.githubusercontent.com/Meituan-Dianping/asap/975122a60065240124df62cb4d5dbfd19ed9ef2c/data/test_sample.csv
+    checksum: "6a163a108738c53ab7b9df09210adaaf"
+  - dest: assets/open/fewfc/train_base.json
+    url: https://raw.githubusercontent.com/TimeBurningFish/FewFC/ec6cac90238c04b45d4512a695ee6375fc72af2f/original/train_base.json
+    checksum: "02c3dc2799a6753552eab9890329aeb3"
+  - dest: assets/open/fewfc/dev_base.json
+    url: https://raw.githubusercontent.com/TimeBurningFish/FewFC/ec6cac90238c04b45d4512a695ee6375fc72af2f/original/dev_base.json
+    checksum: "833ce1da0134e21e11b7057e867ea306"
+  - dest: assets/open/fewfc/test_trans.json
+    url: https://raw.githubusercontent.com/TimeBurningFish/FewFC/ec6cac90238c04b45d4512a695ee6375fc72af2f/original/test_trans.json
+    checksum: "898e3bc75c09a3cabda0bc844afe96a7"
+  - dest: assets/open/fewfc/dev_trans.json
+    url: https://raw.githubusercontent.com/TimeBurningFish/FewFC/ec6cac90238c04b45d4512a695ee6375fc72af2f/original/dev_trans.json
+    checksum: "820516bc4c750dd3b31a75da0b9df328"
+  - dest: assets/open/fewfc/train_trans_5_type.json
+    url: https://raw.githubusercontent.com/TimeBurningFish/FewFC/ec6cac90238c04b45d4512a695ee6375fc72af2f/original/train_trans_5_type.json
+    checksum: "34456ae52c49d4a58a8845428e92891a"
+  - dest: assets/open/tatoeba/cmn.txt
+    url: https://raw.githubusercontent.com/DaoChaShao/py-st-dl-translater-2.0/620408eda1721f683e2413778ad19e4f94691053/data/cmn.txt
+    checksum: "cf9324e85fc1b8ee05c794cb7ff74e45"
 
 workflows:
   train: [fetch, convert, fit, evaluate, report, show]
   distill: [fetch, convert, teach]
+  ready: [ready-prepare, ready-convert, ready-teacher, ready-student, ready-ship]
 
 commands:
   - name: fetch
@@ -220,3 +328,68 @@ commands:
       - training/${vars.name}/model-best
     outputs:
       - packages/${vars.name}
+
+  - name: ready-prepare
+    help: Fetch the ready pipeline's sources, and make its name list, phrases and raw text
+    script:
+      - python scripts/check_written.py
+      - python -m spacy_zh_attn_ner project fetch open
+      - python scripts/prepare.py --vectors ${vars.vectors}
+    deps:
+      - scripts
+      - assets/written
+    outputs:
+      - assets/generated
+
+  - name: ready-convert
+    help: Convert the ready pipeline's labelled corpora into one
+    script:
+      - python -m spacy_zh_attn_ner project fetch ready
+      - python -m spacy_zh_attn_ner project convert ready
+    deps:
+      - project.yml
+      - assets/written/texts
+      - assets/generated/phrases.txt
+    outputs:
+      - corpus/ready
+
+  - name: ready-teacher
+    help: Train the ready pipeline's teacher, which is the lower ten layers of BERT
+    script:
+      - >-
+        python -m spacy_zh_attn_ner project fit ready configs/bert.cfg training/ready-teacher
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        corpora.train.names=assets/generated/names.tsv corpora.train.names_rate=0.2
+        corpora.dev.limit=100 initialize.after_init.evaluations=2
+        training.max_epochs=1 training.batcher.size=1400 training.optimizer.learn_rate.peak=0.0016
+        components.transformer.model.layers=10 components.transformer.model.frozen_layers=5
+        components.transformer.model.dropout=0.0
+    deps:
+      - configs/bert.cfg
+      - corpus/ready
+      - assets/generated/names.tsv
+    outputs:
+      - training/ready-teacher/model-last
+
+  - name: ready-student
+    help: Label the raw text with the teacher, and train the ready pipeline on it and the corpus
+    script:
+      - >-
+        python -m spacy_zh_attn_ner project distill ready ready ready
+        --raw assets/generated/raw.txt --teacher training/ready-teacher/model-last
+        --vectors ${vars.vectors} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        paths.names=assets/generated/names.tsv ${vars.overrides}
+    deps:
+      - configs/ready.cfg
+      - corpus/ready
+      - assets/generated
+      - training/ready-teacher/model-last
+    outputs:
+      - training/ready/model-last
+
+  - name: ready-ship
+    help: Put the trained model into the package
+    script:
+      - python scripts/ship.py training/ready/model-last
+    deps:
+      - training/ready/model-last

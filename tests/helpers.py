@@ -11,6 +11,7 @@ from thinc.api import Adam, fix_random_seed
 
 from spacy_zh_attn_ner.cli.new import new
 from spacy_zh_attn_ner.doc.extensions import set_value
+from spacy_zh_attn_ner.doc.gold import set_gold
 from spacy_zh_attn_ner.model.wrapper import shim_of
 
 ROOT = Path(__file__).parent.parent
@@ -75,6 +76,10 @@ def assert_same_answers(docs, expected):
 
 def examples_of(nlp, corpus=TINY_CORPUS):
     return [Example.from_dict(nlp.make_doc(text), {"entities": ents}) for text, ents in corpus]
+
+
+def example_of(nlp, gold):
+    return Example(nlp.make_doc(gold.text), set_gold(nlp.make_doc(gold.text), gold))
 
 
 def judged_examples(nlp, corpus=JUDGED_CORPUS):

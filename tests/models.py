@@ -43,7 +43,8 @@ def configure(name, encoder, size=32, **overrides):
     paths = {"paths.vectors": "none"} | ({"paths.encoder": str(encoder)} if "bert" in name else {})
     loaded = load_config(ROOT / f"configs/{config}.cfg", paths | own | NO_SWAPS | overrides)
     model = loaded["components"]["zh_attn_ner"]["model"]
-    for section in (model, model["embed"], model["encoder"]):
+    networks = filter(None, [model, model.get("sentiment_encoder")])
+    for section in [model, *(each[key] for each in networks for key in ("embed", "encoder"))]:
         for key in section:
             if key.endswith("width") or key in ("hidden", "hash_rows"):
                 section[key] = min(section[key], size // 2 if key == "head_width" else size)

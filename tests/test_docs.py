@@ -6,17 +6,23 @@ import pytest
 from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLES = {
-    page.name: re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-    for page in PAGES
-}
+# Each example, with what the page says that it prints.
+EXAMPLE = re.compile(r"```python\n(.*?)```\n(?:\s*```text\n(.*?)```)?", re.DOTALL)
+EXAMPLES = {page.name: EXAMPLE.findall(page.read_text("utf-8")) for page in PAGES}
+
+
+def without_numbers(text):
+    """The sample's model differs a little from one machine to the next."""
+    return re.sub(r"\d[\d.]*", "0", text).split()
 
 
 @pytest.mark.parametrize("page", [page for page, blocks in EXAMPLES.items() if blocks])
-def test_the_examples_run(page, project, monkeypatch, capsys):
+def test_the_examples_print_what_the_page_says(page, project, monkeypatch, capsys):
     monkeypatch.chdir(project[0])
-    exec("\n".join(EXAMPLES[page]), {})
-    assert "LOC" in capsys.readouterr().out
+    names = {}
+    for code, printed in EXAMPLES[page]:
+        exec(code, names)
+        assert without_numbers(capsys.readouterr().out) == without_numbers(printed), code
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

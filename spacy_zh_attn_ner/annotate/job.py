@@ -66,7 +66,7 @@ class Job:
     def _check_formats(self) -> str:
         """Returns the output format, or raises if this job cannot read or write as asked."""
         if ".parquet" in (self.source.path.suffix.lower(), self.target.suffix.lower()):
-            raise OutputError("Parquet is read and written by Ray: add --ray local.")
+            raise OutputError("Parquet needs Ray, and so Python 3.14: add --ray local.")
         suffix = ".jsonl" if self.target == PIPE else self.target.suffix.lower()
         format = self.format or outputs.SUFFIXES.get(suffix)
         permitted = ["jsonl"] if self.target == PIPE else outputs.WRITERS

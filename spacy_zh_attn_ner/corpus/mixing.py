@@ -1,7 +1,7 @@
 """Adapts the records of a corpus that is one part of a larger one."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from spacy_zh_attn_ner.corpus.record import Annotation, Record
@@ -11,7 +11,7 @@ from spacy_zh_attn_ner.doc.boundaries import sentences
 def without_labels(records: Iterable[Record]) -> Iterator[Record]:
     """Strips records to their sentiment: spans keep it, and nothing is known of entities.
 
-    A span is judged by its own sentence, so the other sentences would only cost time.
+    A span is classified by its own sentence, so the other sentences would only cost time.
     """
     for record in records:
         text, targets = "", []
@@ -53,3 +53,12 @@ def assume_sentiment(records: Iterable[Record], one_in: Mapping[str, int]) -> It
             for each in record.mentions
         ]
         yield replace(record, mentions=mentions)
+
+
+def labels_in(records: Iterable[Record]) -> set[str]:
+    return {each.label for record in records for each in record.mentions or () if each.label}
+
+
+def marking_only(records: Iterable[Record], labels: Collection[str]) -> Iterator[Record]:
+    """Notes that the records may hold unmarked entities of any label but these."""
+    return (replace(record, labels=tuple(sorted(labels))) for record in records)

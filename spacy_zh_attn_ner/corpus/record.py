@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from spacy_zh_attn_ner.files.source import Location
 
+#: The label of a span that has a sentiment, and is known to be no entity.
+NO_ENTITY = ""
+
 
 class CoreAnnotation(NamedTuple):
     """An entity that an article is about."""
@@ -15,7 +18,7 @@ class CoreAnnotation(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Annotation:
-    """A span of a text, end exclusive. Without a label, it may or may not be an entity."""
+    """A span of a text, end exclusive. With the label None, it may or may not be an entity."""
 
     location: Location
     start: int
@@ -23,6 +26,7 @@ class Annotation:
     label: str | None = None
     quote: str | None = None  # what the file says stands at these offsets
     sentiment: str | None = None
+    soft_sentiment: tuple[tuple[str, float], ...] = ()  # a teacher's probabilities
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,3 +39,4 @@ class Record:
     article: str | None = None  # shared by texts that belong in one split
     core: list[CoreAnnotation] | None = None
     body_start: int = 0  # after the title, if there is one
+    labels: tuple[str, ...] | None = None  # those that were annotated, if others were not

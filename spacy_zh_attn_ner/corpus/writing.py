@@ -7,8 +7,13 @@ from typing import Any
 import numpy as np
 
 from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
-from spacy_zh_attn_ner.corpus.record import Annotation, Record
-from spacy_zh_attn_ner.doc.extensions import CORPUS_FORMAT_KEY, GOLD_CORE_KEY, store
+from spacy_zh_attn_ner.corpus.record import NO_ENTITY, Annotation, Record
+from spacy_zh_attn_ner.doc.extensions import (
+    CORPUS_FORMAT_KEY,
+    GOLD_CORE_KEY,
+    GOLD_LABELS_KEY,
+    store,
+)
 from spacy_zh_attn_ner.doc.tokenizer import Iob, split_characters
 from spacy_zh_attn_ner.files.output import atomic_write
 from spacy_zh_attn_ner.util.versions import CORPUS_FORMAT
@@ -47,16 +52,20 @@ def _as_doc(record: Record, is_first: bool) -> Tokens:
     # and those that need it.
     data = _user_data(record)
     versioned = {CORPUS_FORMAT_KEY: CORPUS_FORMAT, **data} if data or is_first else None
-    return to_tokens(record.text, [(m.start, m.end, m.label) for m in mentions], versioned)
+    spans = [(m.start, m.end, m.label) for m in mentions if m.label != NO_ENTITY]
+    return to_tokens(record.text, spans, versioned)
 
 
 def _user_data(record: Record) -> dict[Any, Any]:
     data: dict[Any, Any] = {}
     for mention in record.mentions or ():
+        span = mention.start, mention.end, mention.label or NO_ENTITY
         if mention.sentiment:
-            store(
-                data, mention.start, mention.end, mention.label or "", sentiment=mention.sentiment
-            )
+            store(data, *span, sentiment=mention.sentiment)
+        if mention.soft_sentiment:
+            store(data, *span, soft_sentiment=dict(mention.soft_sentiment))
+    if record.labels is not None:
+        data[GOLD_LABELS_KEY] = record.labels
     if record.core is not None:
         data[GOLD_CORE_KEY] = [entity._asdict() for entity in record.core]
     return data

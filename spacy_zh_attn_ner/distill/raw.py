@@ -14,12 +14,12 @@ MAX_CHARACTERS = 20_000_000
 MAX_LENGTH = 100_000
 
 
-class Raw(NamedTuple):
+class RawTexts(NamedTuple):
     texts: list[str]
     summary: str
 
 
-def read_raw(source: Input, labelled: Iterable[str], held: HeldOutTexts) -> Raw:
+def read_raw(source: Input, labelled: Iterable[str], held: HeldOutTexts) -> RawTexts:
     """Each text once, without those that are `labelled` already or `held` for dev and test."""
     source.check()
     validator, encodings = RowValidator(source.path, source.fields), Encodings()
@@ -36,8 +36,9 @@ def read_raw(source: Input, labelled: Iterable[str], held: HeldOutTexts) -> Raw:
     summary = (
         f"Raw texts: {len(kept):,}, of {sum(map(len, kept)):,} characters. Left out: "
         f"{len(texts) - len(kept):,} that overlap dev or test, "
-        f"{validator.good - len(texts):,} that are blank, repeated or in train, {validator.bad:,} bad."
+        f"{validator.good - len(texts):,} that are blank, repeated or in train, "
+        f"{validator.bad:,} bad."
     )
     if not kept:
         raise InputError(f"{source.path} holds no text to learn from. {summary}")
-    return Raw(kept, "\n".join([*encodings.summary(), summary]))
+    return RawTexts(kept, "\n".join([*encodings.summary(), summary]))

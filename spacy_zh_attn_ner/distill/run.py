@@ -7,24 +7,22 @@ from typing import Any
 
 from spacy.cli._util import show_validation_error
 from spacy.cli.train import train
+from spacy.language import Language
 from spacy.training.initialize import init_nlp
 from spacy.util import dict_to_dot, load_config
-from spacy.vocab import Vocab
 from thinc.api import Config
 from wasabi import msg
 
 from spacy_zh_attn_ner.annotate.inputs import Input
 from spacy_zh_attn_ner.annotate.journal import Journal
 from spacy_zh_attn_ner.annotate.loading import PipelineOptions, recognizers_of
-from spacy_zh_attn_ner.corpus.docbin import read_docs
 from spacy_zh_attn_ner.distill.exclusion import HeldOutTexts
-from spacy_zh_attn_ner.distill.labelling import THRESHOLD, label
+from spacy_zh_attn_ner.distill.gold import GoldSummary
+from spacy_zh_attn_ner.distill.labelling import THRESHOLD, Labeller
 from spacy_zh_attn_ner.distill.raw import read_raw
 from spacy_zh_attn_ner.distill.teacher import DATA_KEYS, require_agreement, train_teacher
-from spacy_zh_attn_ner.doc.tokenizer import texts_of
 from spacy_zh_attn_ner.files.output import lock_output
-from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
-from spacy_zh_attn_ner.util.errors import InputError, OutputError, SetupError
+from spacy_zh_attn_ner.util.errors import OutputError, SetupError
 
 # The gold is repeated until it is about this much of what the student reads, within a limit.
 GOLD_SHARE = 0.25
@@ -36,6 +34,8 @@ MIN_SCALE = 0.2
 
 @dataclass
 class Distillation:
+    """Trains a teacher, labels the raw text with it, and trains a student into `output`."""
+
     corpus: Path
     raw: Input
     output: Path
@@ -49,33 +49,32 @@ class Distillation:
     def run(self) -> None:
         self._check_paths()
         for_teacher, for_student = self._share_settings()
-        gold, dev = (Path(for_student[key]) for key in DATA_KEYS)
-        splits = {dev, *filter(Path.exists, (self.corpus / f"{s}.spacy" for s in ("dev", "test")))}
-        labelled, held = (
-            _texts(gold),
-            HeldOutTexts(text for path in splits for text in _texts(path)),
-        )
-        raw = read_raw(self.raw, labelled, held)
+        train_path, dev_path = (Path(for_student[key]) for key in DATA_KEYS)
+        gold = GoldSummary.read(train_path)
+        raw = read_raw(self.raw, gold.texts, self._held_out(dev_path))
         print(raw.summary)
         with show_validation_error(self.student):
             trial = init_nlp(load_config(self.student, for_student), use_gpu=self.gpu_id)
-        if not (student := recognizers_of(trial)[-1]).labels:
-            raise SetupError(f"{gold} has no labels, so a teacher would find nothing to teach.")
+        if not gold.labels:
+            raise SetupError(f"{train_path} has no labels, so there is nothing to teach.")
         with lock_output(self.output / "lock"):
             model = self.teacher
             if for_teacher is not None:
-                model = str(
-                    train_teacher(Path(model), for_teacher, self.output / "teacher", self.gpu_id)
-                )
-            self._label(PipelineOptions(model, THRESHOLD), student, raw.texts)
-            gold_size, raw_size = (sum(map(len, texts)) for texts in (labelled, raw.texts))
+                folder = self.output / "teacher"
+                model = str(train_teacher(Path(model), for_teacher, folder, self.gpu_id))
+            self._label(PipelineOptions(model, THRESHOLD), trial, gold, raw.texts)
+            gold_size, raw_size = (sum(map(len, each.texts)) for each in (gold, raw))
             copies = _copies(gold_size, raw_size)
             for number in range(copies):
-                shutil.copyfile(gold, self._student_data / f"gold-{number}.spacy")
+                shutil.copyfile(train_path, self._student_data / f"gold-{number}.spacy")
             msg.divider("Training the student")
             schedule = _shortened(trial.config, gold_size / (raw_size + copies * gold_size))
             overrides = schedule | for_student | {"paths.train": str(self._student_data)}
             train(self.student, self.output, use_gpu=self.gpu_id, overrides=overrides)
+
+    def _held_out(self, dev: Path) -> HeldOutTexts:
+        splits = {dev, *filter(Path.exists, (self.corpus / f"{s}.spacy" for s in ("dev", "test")))}
+        return HeldOutTexts(text for path in splits for text in GoldSummary.read(path).texts)
 
     @property
     def _student_data(self) -> Path:
@@ -90,7 +89,7 @@ class Distillation:
             raise OutputError(f"{self.output} is in the raw text's folder. Name another output.")
 
     def _share_settings(self) -> tuple[dict[str, Any] | None, dict[str, Any]]:
-        """The teacher's, if it is to be trained, and the student's."""
+        """The overrides of the teacher, if it is to be trained, and those of the student."""
         named = {k: value for k, value in self.settings.items() if k.startswith(FOR_TEACHER)}
         student = {k: value for k, value in self.settings.items() if k not in named}
         if not self.teacher.endswith(".cfg"):
@@ -105,20 +104,18 @@ class Distillation:
         teacher |= {k: student[k] for k in shared if k in student}
         return teacher | {k.removeprefix(FOR_TEACHER): v for k, v in named.items()}, student
 
-    def _label(self, options: PipelineOptions, student: Recognizer, texts: list[str]) -> None:
+    def _label(
+        self, options: PipelineOptions, student: Language, gold: GoldSummary, texts: list[str]
+    ) -> None:
         """Leaves the labelled texts, and nothing else, as the student's data."""
         teacher = options.load()
-        require_agreement(recognizers_of(teacher)[-1], student)
+        require_agreement(recognizers_of(teacher)[-1], gold)
         shutil.rmtree(self._student_data, ignore_errors=True)
-        journal = Journal(self.output / "labels.journal", options.fingerprint(teacher))
-        label(teacher, texts, journal, self._student_data / "labelled.spacy")
+        labeller = Labeller(teacher, recognizers_of(student)[-1], gold.has_nouns)
+        settings = options.fingerprint(teacher) + labeller.settings
+        journal = Journal(self.output / "labels.journal", settings)
+        labeller.label(texts, journal, self._student_data / "labelled.spacy")
         msg.good(f"Labelled {len(texts):,} texts, {journal.resumed:,} of them in an earlier run")
-
-
-def _texts(corpus: Path) -> list[str]:
-    if not corpus.is_file():
-        raise InputError(f"There is no {corpus}. Make it with the convert command.")
-    return texts_of(read_docs(corpus, Vocab()))
 
 
 def _copies(gold_size: int, raw_size: int) -> int:
@@ -127,6 +124,6 @@ def _copies(gold_size: int, raw_size: int) -> int:
 
 
 def _shortened(config: Config, gold_share: float) -> dict[str, float]:
-    """The schedule of as much gold would be longer and less regularised, and the student worse."""
+    """The override that shortens the schedule. That of as much gold makes a worse student."""
     scale = dict_to_dot(config).get(SCALE)
     return {SCALE: scale * max(MIN_SCALE, gold_share**0.5)} if scale else {}

@@ -7,6 +7,7 @@ from typing import Any
 from spacy.cli.train import train
 from wasabi import msg
 
+from spacy_zh_attn_ner.distill.gold import GoldSummary
 from spacy_zh_attn_ner.files.checksums import digest
 from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
 from spacy_zh_attn_ner.util.errors import SetupError
@@ -15,7 +16,7 @@ DATA_KEYS = ("paths.train", "paths.dev")
 
 
 def train_teacher(config: Path, settings: dict[str, Any], folder: Path, gpu_id: int) -> Path:
-    """The one in `folder` is replaced only when its successor has finished."""
+    """The folder of a trained teacher. An earlier one is replaced only by a finished one."""
     files = [config, *(Path(settings[key]) for key in DATA_KEYS)]
     if (gazetteer := settings.get("paths.gazetteer")) and Path(gazetteer).is_file():
         files.append(Path(gazetteer))
@@ -34,8 +35,8 @@ def train_teacher(config: Path, settings: dict[str, Any], folder: Path, gpu_id: 
     return folder / "model-best"
 
 
-def require_agreement(teacher: Recognizer, student: Recognizer) -> None:
+def require_agreement(teacher: Recognizer, gold: GoldSummary) -> None:
     for what in ("labels", "sentiments"):
-        taught, known = (sorted(getattr(pipe, what)) for pipe in (teacher, student))
+        taught, known = (sorted(getattr(each, what)) for each in (teacher, gold))
         if taught != known:
             raise SetupError(f"The teacher's {what}, {taught}, are not the corpus's, {known}.")

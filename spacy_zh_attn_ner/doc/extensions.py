@@ -6,12 +6,12 @@ from typing import Any, TypedDict
 
 from spacy.tokens import Doc, Span
 
-from spacy_zh_attn_ner.util.versions import CORPUS_FORMAT, require_format
-
 SPAN_ATTRIBUTES = ("confidence", "sentiment", "sentiment_scores")
 CORPUS_FORMAT_KEY = "zh_attn_ner_format"
 #: Holds a list of {"text": ..., "sentiment": ...}, apart from what a model predicts.
 GOLD_CORE_KEY = "zh_attn_ner_gold_core"
+#: Holds the labels that were annotated, in a doc that may have entities of other labels.
+GOLD_LABELS_KEY = "zh_attn_ner_gold_labels"
 
 # spaCy's own key shape, which `to_json`, `as_doc` and `Doc.from_docs` understand.
 _EXTENSION = "._."
@@ -19,6 +19,8 @@ CORE_KEY: Any = (_EXTENSION, "core_entities", None, None)
 
 
 class CoreEntity(TypedDict):
+    """An item of `doc._.core_entities`."""
+
     text: str
     label: str
     sentiment: str | None
@@ -39,7 +41,7 @@ def register_extensions() -> None:
 
 
 def get_value(name: str, span: Span) -> Any:
-    """The span's value, unless it was set for another label at the same offsets."""
+    """The span's value of an extension, unless it was set for another label at the same offsets."""
     data, start, end = span.doc.user_data, span.start_char, span.end_char
     set_for = data.get(_key(f"{name}_label", start, end))
     if set_for and span.label and set_for != span.label_:
@@ -52,13 +54,14 @@ def set_value(name: str, span: Span, value: Any) -> None:
 
 
 def store(user_data: dict[Any, Any], start: int, end: int, label: str, **values: Any) -> None:
+    """Sets extensions of the span at these offsets, and notes the label that it had."""
     for name, value in values.items():
         user_data[_key(name, start, end)] = value
         user_data[_key(f"{name}_label", start, end)] = label
 
 
 def stored_values(name: str, doc: Doc) -> Iterator[tuple[int, int, Any]]:
-    """(start, end, value) for every span that has one, be it an entity or not."""
+    """The start, end and value of every span that has a value, be it an entity or not."""
     for key, value in doc.user_data.items():
         if isinstance(key, tuple) and key[:2] == (_EXTENSION, name) and None not in (key[2], value):
             yield key[2], key[3], value
@@ -73,11 +76,6 @@ def get_core(doc: Doc) -> list[CoreEntity]:
 
 def set_core(doc: Doc, entities: list[CoreEntity]) -> None:
     doc.user_data[CORE_KEY] = entities
-
-
-def check_corpus_format(doc: Doc) -> None:
-    version = doc.user_data.get(CORPUS_FORMAT_KEY, CORPUS_FORMAT)
-    require_format("This corpus", version, CORPUS_FORMAT)
 
 
 def _key(name: str, start: int, end: int) -> Any:

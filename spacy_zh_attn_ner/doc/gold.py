@@ -1,7 +1,7 @@
 """An example's gold annotation, as character offsets into the text that the model reads."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from spacy.attrs import ENT_IOB, IDX
@@ -9,38 +9,52 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_zh_attn_ner.doc.extensions import (
+    CORPUS_FORMAT_KEY,
     GOLD_CORE_KEY,
-    check_corpus_format,
+    GOLD_LABELS_KEY,
     get_value,
+    store,
     stored_values,
 )
 from spacy_zh_attn_ner.doc.tokenizer import Iob, texts_of
 from spacy_zh_attn_ner.util.arrays import Offsets
+from spacy_zh_attn_ner.util.versions import CORPUS_FORMAT, require_format
 
-Entity = tuple[int, int, str]
+#: A start, an exclusive end and a label.
+type Entity = tuple[int, int, str]
 
 
 class Gold(NamedTuple):
+    """All that an example teaches."""
+
     text: str
     entities: list[Entity]
     #: Stretches that nobody annotated: they may or may not hold entities.
     missing: list[Offsets]
-    #: Of entities, and of spans in the missing stretches.
+    #: The sentiment of entities, and of other spans.
     sentiments: Mapping[Offsets, str] = {}
-    #: The (name, sentiment) of each entity that the text is about, if anybody said.
+    #: The (name, sentiment) of each entity that the text is about, if that was annotated.
     core: Sequence[tuple[str, str | None]] | None = None
+    #: The labels that were annotated, if entities of other labels may have been passed over.
+    labels: Collection[str] | None = None
+    #: A teacher's probabilities, for some of the spans that have a sentiment.
+    soft_sentiments: Mapping[Offsets, Mapping[str, float]] = {}
 
-    def moved(self, text: str, move: Callable[[int, int], Offsets | None]) -> Gold:
-        """The same annotation on an edited text. `move` gives None for what is gone."""
-        return Gold(
-            text,
-            [(*span, label) for start, end, label in self.entities if (span := move(start, end))],
-            [span for old in self.missing if (span := move(*old))],
-            {span: name for old, name in self.sentiments.items() if (span := move(*old))},
-            self.core,
+    def moved(self, text: str, move: Callable[[int, int], Offsets | None]) -> Self:
+        """The same annotation on an edited text. `move` gives None for a span that is gone."""
+
+        def move_keys[T](values: Mapping[Offsets, T]) -> dict[Offsets, T]:
+            return {span: value for old, value in values.items() if (span := move(*old))}
+
+        return self._replace(
+            text=text,
+            entities=[(*span, label) for a, b, label in self.entities if (span := move(a, b))],
+            missing=[span for old in self.missing if (span := move(*old))],
+            sentiments=move_keys(self.sentiments),
+            soft_sentiments=move_keys(self.soft_sentiments),
         )
 
-    def without_entities(self) -> Gold:
+    def without_entities(self) -> Self:
         return self._replace(entities=[], missing=[(0, len(self.text))])
 
 
@@ -49,35 +63,59 @@ def entities_of(doc: Doc) -> list[Entity]:
 
 
 def read_gold(example: Example) -> Gold:
-    reference = example.reference
-    check_corpus_format(reference)
+    reference, data = example.reference, example.reference.user_data
+    require_format("This corpus", data.get(CORPUS_FORMAT_KEY, CORPUS_FORMAT), CORPUS_FORMAT)
     text, predicted_text = texts_of([reference, example.predicted])
-    starts, iob = reference.to_array([IDX, ENT_IOB]).T
-    changes = np.flatnonzero(np.diff(iob == Iob.MISSING, prepend=False, append=False))
-    stretches = np.append(starts.astype(int), len(text))[changes].reshape(-1, 2).tolist()
-    missing = [(start, end) for start, end in stretches]
-    listed = reference.user_data.get(GOLD_CORE_KEY)
+    entities, missing = entities_of(reference), _read_missing(reference, len(text))
+    listed = data.get(GOLD_CORE_KEY)
     core = None if listed is None else [(each["text"], each.get("sentiment")) for each in listed]
-    entities, of_core = (
-        entities_of(reference),
-        {name.casefold(): sentiment for name, sentiment in core or ()},
-    )
-    inherited = {
-        (a, b): sentiment
-        for a, b, _ in entities
-        if (sentiment := of_core.get(text[a:b].casefold()))
+    of_core = {name.casefold(): sentiment for name, sentiment in core or ()}
+    sentiments = {(a, b): s for a, b, _ in entities if (s := of_core.get(text[a:b].casefold()))}
+    sentiments |= _read_sentiments(reference, missing)
+    soft = {
+        (start, end): scores
+        for start, end, scores in stored_values("soft_sentiment", reference)
+        if (start, end) in sentiments
     }
-    gold = Gold(text, entities, missing, inherited | _read_sentiments(reference, missing), core)
+    gold = Gold(text, entities, missing, sentiments, core, data.get(GOLD_LABELS_KEY), soft)
     return _respace(gold, predicted_text)
 
 
+def set_gold(doc: Doc, gold: Gold) -> Doc:
+    """Annotates a blank doc of the gold's text, so that `read_gold` gives the gold back."""
+
+    def spans(offsets: Sequence[tuple[Any, ...]]) -> list[Any]:
+        return [doc.char_span(*each, alignment_mode="expand") for each in offsets]
+
+    doc.set_ents(spans(gold.entities), missing=list(filter(None, spans(gold.missing))))
+    labels = {entity[:2]: entity[2] for entity in gold.entities}
+    for span, sentiment in gold.sentiments.items():
+        store(doc.user_data, *span, labels.get(span, ""), sentiment=sentiment)
+    for span, scores in gold.soft_sentiments.items():
+        store(doc.user_data, *span, labels.get(span, ""), soft_sentiment=scores)
+    data: Any = doc.user_data
+    if gold.core is not None:
+        data[GOLD_CORE_KEY] = [{"text": name, "sentiment": each} for name, each in gold.core]
+    if gold.labels is not None:
+        data[GOLD_LABELS_KEY] = gold.labels
+    return doc
+
+
+def _read_missing(doc: Doc, length: int) -> list[Offsets]:
+    starts, iob = doc.to_array([IDX, ENT_IOB]).T
+    changes = np.flatnonzero(np.diff(iob == Iob.MISSING, prepend=False, append=False))
+    stretches = np.append(starts.astype(int), length)[changes].reshape(-1, 2).tolist()
+    return [(start, end) for start, end in stretches]
+
+
 def _read_sentiments(doc: Doc, missing: list[Offsets]) -> dict[Offsets, str]:
-    """A value is stale if its span was since relabelled, or annotated as no entity."""
+    """The stored sentiments, but for those of entities that were since relabelled or removed."""
     stored = {(start, end): name for start, end, name in stored_values("sentiment", doc) if name}
     if wrong := [name for name in stored.values() if not isinstance(name, str)]:
         raise ValueError(f"A gold sentiment must be a string: got {wrong[0]!r}")
     ents = doc.ents if stored else ()
     current = {(ent.start_char, ent.end_char) for ent in ents if get_value("sentiment", ent)}
+    current |= {(a, b) for a, b, label in stored_values("sentiment_label", doc) if not label}
     return {
         span: name
         for span, name in stored.items()
@@ -86,7 +124,7 @@ def _read_sentiments(doc: Doc, missing: list[Offsets]) -> dict[Offsets, str]:
 
 
 def _respace(gold: Gold, text: str) -> Gold:
-    """spaCy lets the two sides of an example differ in their whitespace."""
+    """Moves the gold onto `text`: spaCy lets the two sides of an example differ in whitespace."""
     if text == gold.text:
         return gold
     old, new = (np.flatnonzero([not char.isspace() for char in side]) for side in (gold.text, text))

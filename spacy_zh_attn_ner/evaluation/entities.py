@@ -41,8 +41,12 @@ def score_entities(pairs: Pairs) -> dict[str, Any]:
 
 
 def scorable_entities(doc: Doc, gold: Gold) -> set[Entity]:
-    """The predicted entities that touch no unannotated text."""
+    """The predicted entities that touch no unannotated text, and whose label was annotated."""
     missing = np.zeros(len(gold.text), dtype=bool)
     for start, end in gold.missing:
         missing[start:end] = True
-    return {entity for entity in entities_of(doc) if not missing[entity[0] : entity[1]].any()}
+    return {
+        (start, end, label)
+        for start, end, label in entities_of(doc)
+        if not missing[start:end].any() and (gold.labels is None or label in gold.labels)
+    }

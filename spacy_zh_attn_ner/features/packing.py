@@ -1,5 +1,6 @@
 """Packs a batch of texts into the one sequence that the network and the CRF read."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -78,6 +79,12 @@ class PackedTexts:
         """A hash of each character and the next. None spans punctuation into a new clause."""
         following = np.where(_is_letter(self.codes), np.roll(self.codes, -1), NEWLINE)
         return hash_words(np.column_stack([self.codes, following]).ravel(), np.full(len(self), 2))
+
+    def find(self, patterns: Sequence[re.Pattern[str]]) -> list[list[int]]:
+        """The first position and the stop of each match in the folded text, spaces included."""
+        text = to_text(self.spaced) if patterns else ""
+        spans = [match.span() for pattern in patterns for match in pattern.finditer(text)]
+        return [span for span in self.kept.searchsorted(spans).tolist() if span[0] < span[1]]
 
     def inside_latin_word(self) -> Mask:
         """Whether each position continues a Latin word or a number.

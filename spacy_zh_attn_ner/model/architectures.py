@@ -8,7 +8,14 @@ from thinc.api import Model
 
 from spacy_zh_attn_ner.features.segmenters import Jieba, Pkuseg, Segmenter
 from spacy_zh_attn_ner.features.windows import BUCKET_SIZE, MIN_WINDOW
-from spacy_zh_attn_ner.model.wrapper import Listener, MakeEncoder, Tagger, TaggerConfig, wrap
+from spacy_zh_attn_ner.model.wrapper import (
+    Listener,
+    MakeEncoder,
+    MaskedConfig,
+    Tagger,
+    TaggerConfig,
+    wrap,
+)
 from spacy_zh_attn_ner.nn import encoders
 from spacy_zh_attn_ner.nn.embed import EmbedConfig
 from spacy_zh_attn_ner.nn.positions import FadingSinusoids, Sinusoids
@@ -28,14 +35,26 @@ def tagger(
     crf: bool = True,
     sentiment: str = "head",
     sentiment_width: int = 32,
+    sentiment_encoder: MaskedConfig | None = None,
 ) -> Tagger:
     require_range(MIN_WINDOW, BUCKET_SIZE, window=window)
     require_range(1, MAX_WIDTH, sentiment_width=sentiment_width)
     if sentiment not in ("head", "joint"):
         raise ValueError(f"sentiment must be head or joint: got {sentiment}")
+    if sentiment_encoder and sentiment != "head":
+        raise ValueError('A sentiment_encoder needs sentiment = "head".')
+    for name, width in sentiment_encoder.embed.widths.items() if sentiment_encoder else ():
+        # It borrows the tagger's pretrained vectors, which are no wider than the tagger needs.
+        require_range(1, embed.widths.get(name, 0), **{f"sentiment_encoder's {name}_width": width})
     head_width = sentiment_width if sentiment == "head" else None
-    config = TaggerConfig(segmenter, embed, encoder, window, transition_rate, crf, head_width)
+    config = TaggerConfig(
+        segmenter, embed, encoder, window, transition_rate, crf, head_width, sentiment_encoder
+    )
     return wrap(config, listener)
+
+
+def masked_encoder(embed: EmbedConfig, encoder: MakeEncoder) -> MaskedConfig:
+    return MaskedConfig(embed, encoder)
 
 
 def embed(
@@ -134,14 +153,25 @@ def id_cnn_encoder(width: int, repeats: int) -> MakeEncoder:
 
 
 def upstream(
-    name: str, width: int, window: int, frozen_layers: int, rate: float, mixed_precision: bool
+    name: str,
+    width: int,
+    window: int,
+    frozen_layers: int,
+    rate: float,
+    mixed_precision: bool,
+    layers: int | None = None,
+    dropout: float | None = None,
 ) -> Model:
     from spacy_zh_attn_ner.model.transformer.upstream import UpstreamConfig, wrap_upstream
 
     require_range(1, MAX_WIDTH, width=width)
+    require_range(1, 100, layers=1 if layers is None else layers)
+    require_range(0, 0.9, dropout=dropout or 0)
     require_range(0, 100, frozen_layers=frozen_layers, rate=rate)
     require_range(MIN_WINDOW, BUCKET_SIZE, window=window)
-    return wrap_upstream(UpstreamConfig(name, width, window, frozen_layers, rate, mixed_precision))
+    return wrap_upstream(
+        UpstreamConfig(name, width, window, frozen_layers, rate, mixed_precision, layers, dropout)
+    )
 
 
 def listener(width: int, upstream: str) -> Listener:

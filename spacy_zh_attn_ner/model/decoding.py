@@ -1,5 +1,6 @@
 """Decodes the network's scores into entities."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,6 +29,15 @@ class TokenEntity(NamedTuple):
     confidence: float
 
 
+class Constraints(NamedTuple):
+    """What the component's settings demand of every entity."""
+
+    keep_presets: bool
+    split_latin_words: bool
+    #: Each match, in the folded text, must lie within one entity.
+    patterns: Sequence[re.Pattern[str]]
+
+
 class _Tokens:
     """The tokens of a batch in one table, with a row for the line break after each doc."""
 
@@ -46,12 +56,12 @@ class _Tokens:
 
 
 class Decoder:
-    """Decodes a batch with its CRF, keeping entities on token edges and, if asked, off presets."""
+    """Decodes a batch with its CRF, keeping entities on token edges and to the constraints."""
 
-    def __init__(self, docs: Sequence[Doc], scores: Scores, keep_presets: bool) -> None:
+    def __init__(self, docs: Sequence[Doc], scores: Scores, constraints: Constraints) -> None:
         self.packed = scores.batch.packed
         self.tokens = _Tokens(docs, scores.batch.packed)
-        allowed = _allowed_tags(scores, self.tokens, keep_presets)
+        allowed = _allowed_tags(scores, self.tokens, constraints)
         self.crf = ChainCRF(scores.emissions, scores.transitions, allowed)
 
     def best_entities(self, scheme: LabelScheme) -> list[list[TokenEntity]]:
@@ -77,17 +87,19 @@ class Decoder:
         return np.minimum(sum(self.crf.span_marginals(each, firsts, lasts) for each in paths), 1)
 
 
-def _allowed_tags(scores: Scores, tokens: _Tokens, keep_presets: bool) -> Mask:
-    """The tags that token edges, line breaks and preset entities allow.
+def _allowed_tags(scores: Scores, tokens: _Tokens, constraints: Constraints) -> Mask:
+    """The tags that token edges, line breaks and the constraints allow.
 
     Returns: (position, tag)
     """
-    kept = tokens.is_preset & keep_presets
+    packed, kept = scores.batch.packed, tokens.is_preset & constraints.keep_presets
     edges = np.concatenate([[True], np.diff(tokens.at) > 0, [True]])
-    allowed = tags.allow(
-        len(scores.transitions), scores.batch.packed.line_breaks | kept[tokens.at], edges
-    )
+    if not constraints.split_latin_words:
+        edges[:-1] &= ~packed.inside_latin_word()
+    allowed = tags.allow(len(scores.transitions), packed.line_breaks | kept[tokens.at], edges)
     if kept.any():
         # A preset emoji has no position to force to O, so we bar the way across it.
         tags.forbid_continuing(allowed, np.flatnonzero(np.diff(np.cumsum(kept)[tokens.at])) + 1)
+    for start, end in packed.find(constraints.patterns):
+        tags.require_entity(allowed, start, end, edges)
     return allowed

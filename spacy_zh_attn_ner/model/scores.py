@@ -17,6 +17,8 @@ class Batch(NamedTuple):
     docs: Sequence[Doc]
     packed: SegmentedTexts
     sentences: Ints
+    #: Whether the names are masked, and the batch is for the sentiment's own encoder.
+    is_masked: bool = False
 
 
 class Scores(NamedTuple):

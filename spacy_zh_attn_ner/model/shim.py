@@ -53,6 +53,9 @@ class LazyShim(PyTorchShim):
     def wants_bfloat16(self) -> bool:
         raise NotImplementedError
 
+    def trade_precision_for_speed(self) -> None:
+        """Lets prediction use fewer bits from now on, if that is faster."""
+
     def predict(self, inputs: ArgsKwargs) -> Any:
         """Runs the module in full precision, so that no answer depends on its batch."""
         if os.getpid() != self._home_process and parent_process() is not None:

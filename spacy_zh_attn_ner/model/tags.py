@@ -98,6 +98,22 @@ def forbid_continuing(allowed: Mask, positions: Ints) -> None:
     allowed[positions] &= ~_continues(np.arange(allowed.shape[1]))
 
 
+def require_entity(allowed: Mask, start: int, end: int, edges: Mask) -> None:
+    """Makes `start:end`, out to the nearest edges, part of one entity, if the mask lets it be.
+
+    edges: (position + 1,), as for `allow`
+    """
+    while not edges[start]:
+        start -= 1
+    while not edges[end]:
+        end += 1
+    narrowed = allowed[start:end].copy()
+    narrowed[:, OUTSIDE] = False
+    narrowed[1:] &= _continues(np.arange(allowed.shape[1]))
+    if narrowed.any(axis=1).all():
+        allowed[start:end] = narrowed
+
+
 def _continues(tags: Ints) -> Mask:
     return (tags != OUTSIDE) & ~_opens(tags)
 

@@ -25,7 +25,7 @@ from spacy_zh_attn_ner.model.shim import LazyShim, under
 from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
 from spacy_zh_attn_ner.nn.embed import HASHED, Embed, EmbedConfig
 from spacy_zh_attn_ner.nn.layers import Layer, Parts
-from spacy_zh_attn_ner.nn.network import Network
+from spacy_zh_attn_ner.nn.network import Backbone, Network
 from spacy_zh_attn_ner.nn.span_head import SpanHead
 
 # The span head's learning rate, as a multiple of the rest's.
@@ -42,6 +42,14 @@ MakeEncoder = Callable[[Parts], Layer]
 
 
 @dataclass(frozen=True)
+class MaskedConfig:
+    """The sentiment's own embedding and encoder, which read the text with its names masked."""
+
+    embed: EmbedConfig
+    make_encoder: MakeEncoder
+
+
+@dataclass(frozen=True)
 class TaggerConfig:
     """All that the config says of a model. The sizes that depend on data come later."""
 
@@ -53,6 +61,7 @@ class TaggerConfig:
     has_crf: bool
     #: None if joint tags take the place of the head.
     head_width: int | None
+    masked: MaskedConfig | None
 
 
 class TaggerShim(LazyShim):
@@ -82,13 +91,14 @@ class TaggerShim(LazyShim):
         return self.network.emit.weight.device
 
     def rate_of(self, name: str) -> float:
+        name = name.removeprefix("masked.")
         if name == "head.ngrams":
             return self.ngram_rate
         rates = {"transitions": self.architecture.transition_rate, "head": HEAD_RATE}
         return rates.get(name.partition(".")[0], 1.0)
 
     def finish_update(self, optimizer: Optimizer) -> None:
-        for weight in self.network.head.parameters() if self.network.head else ():
+        for weight in head.parameters() if (head := self.network.sentiment_head) else ():
             if weight.grad is not None:
                 weight.grad *= HEAD_GRADIENT_SCALE
         super().finish_update(optimizer)
@@ -97,15 +107,17 @@ class TaggerShim(LazyShim):
         # On a CPU the casts would cost a network this small more than they save.
         return self.device.type == "cuda"
 
-    def preprocess(self, docs: Sequence[Doc], texts: Sequence[str]) -> Batch:
+    def preprocess(
+        self, docs: Sequence[Doc], texts: Sequence[str], is_masked: bool = False
+    ) -> Batch:
         packed = self.featurizer.pack(texts)
         sentences = np.array(list(boundaries.sentences(packed.text)), dtype=np.int64).reshape(-1, 2)
-        return Batch(docs, packed, sentences)
+        return Batch(docs, packed, sentences, is_masked)
 
     def initialize(
         self, char_vectors: str | None, word_vectors: str | None, gazetteer: Entries | None
     ) -> None:
-        """Start afresh, with no labels and no learned characters."""
+        """Starts afresh, with no labels and no learned characters."""
         featurizer, vectors = Featurizer.blank(self.architecture.segmenter), {}
         if gazetteer is not None:
             featurizer.gazetteer = index_names(gazetteer, featurizer.folding)
@@ -119,7 +131,7 @@ class TaggerShim(LazyShim):
         self._build(featurizer, 1, 0, {name: torch.from_numpy(v) for name, v in vectors.items()})
 
     def grow(self, n_tags: int, n_classes: int) -> None:
-        """Make room for new tags, sentiments and characters, keeping every learned weight."""
+        """Makes room for new tags, sentiments and characters, keeping every learned weight."""
         old = self.network
         n_chars = self.featurizer.table_rows["char"]
         if (n_tags, n_classes, n_chars) == (*old.sizes, old.embed.n_chars):
@@ -155,14 +167,17 @@ class TaggerShim(LazyShim):
             # Whatever the config says: `add_pipe` alone may give another default.
             width = len(weights["head.hidden.bias"])
             self.architecture = replace(self.architecture, head_width=width)
-        sizes = len(weights["emit.bias"]), len(weights.get("head.classify.bias", ()))
+        classes = next(
+            (t for name, t in weights.items() if name.endswith("head.classify.bias")), ()
+        )
+        sizes = len(weights["emit.bias"]), len(classes)
         self._build(featurizer, *sizes, under("embed.pretrained.", weights))
         self.network.load_state_dict(weights)
         return self
 
     def _clear_cache(self) -> None:
         if self.is_built:
-            self.network.precomputed = None
+            self.network.precomputed = self.network.backbone(is_masked=True).precomputed = None
 
     def _build(
         self, featurizer: Featurizer, n_tags: int, n_classes: int, vectors: Mapping[str, Tensor]
@@ -174,10 +189,20 @@ class TaggerShim(LazyShim):
         transitions = Transitions(legal) if config.has_crf else NoTransitions(legal)
         if n_classes and config.head_width is None:
             raise ValueError('This model was trained with model.sentiment = "head".')
-        widths = sum(embed.parts.values()), encoder.width, config.head_width or 0
-        head = SpanHead(*widths, n_classes) if n_classes else None
-        self.adopt(Network(embed, encoder, transitions, head))
+        head = masked = None
+        if n_classes and config.masked:
+            rows = featurizer.table_rows | {"gazetteer": 0}
+            own = Embed(config.masked.embed, rows, embed.vectors, 0, saves_vectors=False)
+            own_encoder = config.masked.make_encoder(own.parts)
+            masked = Backbone(own, own_encoder, self._make_head(own, own_encoder, n_classes))
+        elif n_classes:
+            head = self._make_head(embed, encoder, n_classes)
+        self.adopt(Network(embed, encoder, transitions, head, masked))
         self._featurizer = featurizer
+
+    def _make_head(self, embed: Embed, encoder: Layer, n_classes: int) -> SpanHead:
+        width = self.architecture.head_width or 0
+        return SpanHead(sum(embed.parts.values()), encoder.width, width, n_classes)
 
 
 def wrap(architecture: TaggerConfig, listener: Listener | None) -> Tagger:
@@ -196,24 +221,27 @@ def shim_of(model: Tagger) -> TaggerShim:
 
 def _convert_inputs(model: Tagger, batch: Batch, is_train: bool) -> tuple[ArgsKwargs, Callable]:
     shim = shim_of(model)
-    network = shim.network
+    network = shim.network.backbone(batch.is_masked)
     if is_train:
         network.dropout.p = model.attrs["dropout_rate"]
     ids = shim.featurizer.ids(batch.packed, network.embed.features)
     found = windows.cover(batch.sentences.tolist(), shim.architecture.window)
     buckets = map(shim.upload, windows.bucket(found, shim.max_padding))
-    context, backprop = _read_context(model, batch.docs, is_train)
-    inputs = dict(zip(ids, shim.upload(ids.values()), strict=True)), buckets, context
+    context, backprop = _read_context(model, batch, is_train)
+    inputs = (
+        dict(zip(ids, shim.upload(ids.values()), strict=True)),
+        buckets,
+        context,
+        batch.is_masked,
+    )
     return ArgsKwargs(inputs, {}), backprop
 
 
-def _read_context(
-    model: Tagger, docs: Sequence[Doc], is_train: bool
-) -> tuple[Tensor | None, Callable]:
+def _read_context(model: Tagger, batch: Batch, is_train: bool) -> tuple[Tensor | None, Callable]:
     """The transformer's vectors, if there is one, and how to hand their gradient back."""
-    if not model.layers:
+    if not model.layers or batch.is_masked:
         return None, lambda _: None
-    vectors, backprop = model.layers[0](docs, is_train)
+    vectors, backprop = model.layers[0](batch.docs, is_train)
     context = xp2torch(vectors, device=shim_of(model).device).requires_grad_(is_train)
     return context, lambda _: backprop(torch2xp(cast(Tensor, context.grad)))
 
@@ -225,5 +253,5 @@ def _convert_outputs(model: Tagger, pair: Any, is_train: bool) -> tuple[Scores, 
         learned = [(output, g.to(output)) for output, g in gradients if output.requires_grad]
         return ArgsKwargs(tuple(zip(*learned, strict=True)), {})
 
-    scores = Scores(batch, emissions, transitions, states, shim_of(model).network.head)
-    return scores, to_backward_args
+    head = shim_of(model).network.backbone(batch.is_masked).head
+    return Scores(batch, emissions, transitions, states, head), to_backward_args

@@ -51,4 +51,5 @@ class ContextualEncoder(nn.Module):
         return nn.functional.embedding(rows, vectors)
 
     def _read(self, ids: Tensor, mask: Tensor) -> Tensor:
-        return self.project(self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state)
+        hidden = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+        return self.project(hidden.float())

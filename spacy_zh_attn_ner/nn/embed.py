@@ -1,4 +1,4 @@
-"""Feature ids to vectors."""
+"""Turns feature ids into vectors."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-# The spread that a learned table starts with. A pretrained vector's is 1, so a part that has
-# one starts mostly as that.
+# The standard deviation that a learned table starts with. A pretrained vector's is 1, so a part
+# that has one starts mostly as that.
 INIT_STDS = {"char": 0.4, "place": 1.0, "pos": 1.0, "word": 0.1, "bigram": 0.1}
 # The pretrained table of each part. A pair of characters has a vector if it spells a word.
 PRETRAINED = {"char": "char_vector", "word": "word_vector", "bigram": "word_vector"}
@@ -20,6 +20,8 @@ GAZETTEER_DROPOUT = 0.5
 
 @dataclass(frozen=True)
 class EmbedConfig:
+    """The settings of an `Embed`."""
+
     #: The width of each part that is wanted, by the names of `INIT_STDS`.
     widths: Mapping[str, int]
     hash_rows: int
@@ -29,7 +31,7 @@ class EmbedConfig:
 
 
 class Lookup(NamedTuple):
-    """One look-up. A part of the embedding is the sum of its terms."""
+    """Rows of one table. A part of the embedding is the sum of its lookups."""
 
     part: str
     table: Tensor
@@ -37,13 +39,14 @@ class Lookup(NamedTuple):
 
 
 class Embed(nn.Module):
-    """[character; place in its word; part of speech; word; bigram; a transformer's vector].
+    """Joins the parts: character, place in the word, part of speech, word, bigram, transformer.
 
     A part is the sum of a learned row and a pretrained one, or whichever it has. Pretrained
     vectors stay frozen, so what training never saw stays comparable with what it did.
 
     rows: the size of each learned table that is not hashed
     vectors: "char_vector" and "word_vector", where there are any
+    saves_vectors: false for an embedding that borrows another's
     """
 
     def __init__(
@@ -52,6 +55,7 @@ class Embed(nn.Module):
         rows: Mapping[str, int],
         vectors: Mapping[str, Tensor],
         context_width: int,
+        saves_vectors: bool = True,
     ) -> None:
         super().__init__()
         self.config = config
@@ -65,10 +69,10 @@ class Embed(nn.Module):
             }
         )
         self.gap = nn.Embedding(rows["gap"], config.widths["char"], padding_idx=0)
-        nn.init.zeros_(self.gap.weight)  # A kind of gap that training never saw changes nothing.
+        nn.init.zeros_(self.gap.weight)  # A gap id that training never saw changes nothing.
         self.pretrained = nn.Module()
         for name, table in vectors.items():
-            self.pretrained.register_buffer(name, table.half())
+            self.pretrained.register_buffer(name, table.half(), saves_vectors)
         with_vectors = [name for name in config.widths if PRETRAINED.get(name) in vectors]
         self.parts = {n: w for n, w in config.widths.items() if n in (*self.learned, *with_vectors)}
         self.features = ["gap", *self.learned, *(f"{name}_vector" for name in with_vectors)]
@@ -84,7 +88,12 @@ class Embed(nn.Module):
         return dict(self.pretrained.named_buffers())
 
     def forward(self, ids: Mapping[str, Tensor], context: Tensor | None) -> Tensor:
-        """ids: each (batch, length), context: (offset, width). Returns: (batch, length, width)"""
+        """The vector of each position.
+
+        ids: each (batch, length)
+        context: (offset, width)
+        Returns: (batch, length, width)
+        """
         parts: dict[str, Tensor] = {}
         for name, table, rows in self.lookups(ids):
             lookup = nn.functional.embedding(

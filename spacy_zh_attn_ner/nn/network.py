@@ -1,4 +1,4 @@
-"""Embed, encode, emit: the whole network up to the CRF."""
+"""The whole network up to the CRF: embed, encode and emit."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -15,63 +15,53 @@ from spacy_zh_attn_ner.nn.span_head import SpanHead
 # Entity tags start out unlikely, so a label added to a trained model disturbs nothing.
 ENTITY_BIAS = -4.0
 
-#: Maps a bucket's positions and mask to the encoder's output, and to what the head reads of the
-#: embedding (cell, width).
-Reader = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
+#: The ids of each feature, each (position,).
+type Ids = Mapping[str, Tensor]
+#: For each bucket, its positions and mask, each (batch, length), and its flat output cells.
+type Buckets = Iterable[tuple[Tensor, Tensor, Tensor]]
+#: Maps a bucket's positions and mask to the encoder's output (batch, length, width), and to the
+#: head's projection of the embedding (cell, width).
+type Reader = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
 
 
-class Network(nn.Module):
-    def __init__(
-        self, embed: Embed, encoder: Layer, transitions: nn.Module, head: SpanHead | None
-    ) -> None:
+class Backbone(nn.Module):
+    """An embedding and an encoder, with the sentiment head that reads them, if there is one."""
+
+    def __init__(self, embed: Embed, encoder: Layer, head: SpanHead | None) -> None:
         super().__init__()
-        self.n_tags = len(transitions())
         self.embed = embed
         self.encoder = encoder
         self.dropout = Dropout()
-        self.emit = nn.Linear(encoder.width, self.n_tags)
-        self.transitions = transitions
         self.head = head
-        nn.init.constant_(self.emit.bias[1:], ENTITY_BIAS)
         #: Whoever changes the weights sets this to None.
         self.precomputed: PrecomputedBiLSTM | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"folded": None}
+        return super().__getstate__() | {"precomputed": None}
 
-    @property
-    def sizes(self) -> tuple[int, int]:
-        """How many tags it has, and how many classes its head has."""
-        return self.n_tags, self.head.classify.out_features if self.head else 0
+    def encode(
+        self, ids: Ids, buckets: Buckets, context: Tensor | None, emit: nn.Linear | None
+    ) -> tuple[Tensor, Tensor]:
+        """Reads each bucket of windows, and stitches the outputs back into one sequence.
 
-    def forward(
-        self,
-        ids: Mapping[str, Tensor],
-        buckets: Iterable[tuple[Tensor, Tensor, Tensor]],
-        context: Tensor | None,
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Read each bucket of windows, and stitch the emissions back into one chain.
-
-        ids: each (position,)
-        buckets: positions and mask, each (batch, length), and the flat indices of the owned cells
         context: (offset, width), from a transformer
-        Returns: emissions (position, tag), transitions (from, to), and the head's states
-            (position, width)
+        Returns: the emissions (position, tag), and the head's states (position, width)
         """
         head, read = self.head, self._precomputed_reader(ids, context) or self._reader(ids, context)
-        emissions = self.emit.weight.new_zeros(len(ids["char"]), self.n_tags)
-        states = emissions.new_zeros(len(emissions), head.width if head else 0)
+        new_zeros = self.embed.gap.weight.new_zeros
+        emissions = new_zeros(len(ids["char"]), emit.out_features if emit else 0)
+        states = new_zeros(len(emissions), head.width if head else 0)
         for positions, mask, outputs in buckets:
-            h, embedded = read(positions, mask)
-            h, rows = self.dropout(h).flatten(0, 1), positions.flatten()[outputs]
-            emissions.index_copy_(0, rows, self.emit(h).float().index_select(0, outputs))
+            hidden, embedded = read(positions, mask)
+            hidden, rows = self.dropout(hidden).flatten(0, 1), positions.flatten()[outputs]
+            if emit:
+                emissions.index_copy_(0, rows, emit(hidden).float().index_select(0, outputs))
             if head and embedded is not None:
-                states.index_copy_(
-                    0, rows, head.to_states(h, embedded).float().index_select(0, outputs)
-                )
-        return emissions, self.transitions(), states
+                own = head.to_states(hidden, embedded).float()
+                states.index_copy_(0, rows, own.index_select(0, outputs))
+        return emissions, states
 
-    def _reader(self, ids: Mapping[str, Tensor], context: Tensor | None) -> Reader:
+    def _reader(self, ids: Ids, context: Tensor | None) -> Reader:
         def read(positions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | None]:
             x = self.embed({name: values[positions] for name, values in ids.items()}, context)
             x = self.dropout(x)
@@ -80,31 +70,66 @@ class Network(nn.Module):
 
         return read
 
-    def _precomputed_reader(
-        self, ids: Mapping[str, Tensor], context: Tensor | None
-    ) -> Reader | None:
-        """Gives what `_reader` does, sooner, where it applies."""
-        lstm, *rest = (
-            self.encoder.layers if isinstance(self.encoder, Sequential) else [self.encoder]
-        )
+    def _precomputed_reader(self, ids: Ids, context: Tensor | None) -> Reader | None:
+        """A faster `_reader`, for prediction on a CPU with an encoder that starts with a BiLSTM."""
+        encoder = self.encoder
+        lstm, *rest = encoder.layers if isinstance(encoder, Sequential) else [encoder]
         is_predicting = not (self.training or torch.is_grad_enabled())
         if not (
             isinstance(lstm, BiLSTM) and is_predicting and ids["char"].is_cpu and context is None
         ):
             return None
-        lookups, other = (
-            list(self.embed.lookups(ids)),
-            self.head.project_embedding if self.head else None,
-        )
-        precomputed = self.precomputed = self.precomputed or PrecomputedBiLSTM(
-            self.embed.parts, lookups, lstm, other
-        )
-        rows = precomputed.rows_of(lookups)
+        lookups = list(self.embed.lookups(ids))
+        other = self.head.project_embedding if self.head else None
+        precomputed = self.precomputed or PrecomputedBiLSTM(self.embed.parts, lookups, lstm, other)
+        self.precomputed, rows = precomputed, precomputed.rows_of(lookups)
 
         def read(positions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | None]:
-            h = precomputed.read(rows, positions.numpy(), mask.numpy())
+            hidden = precomputed.read(rows, positions.numpy(), mask.numpy())
             for layer in rest:
-                h = layer(h, mask)
-            return h, precomputed.read_other(rows, positions.numpy()) if other else None
+                hidden = layer(hidden, mask)
+            return hidden, precomputed.read_other(rows, positions.numpy()) if other else None
 
         return read
+
+
+class Network(Backbone):
+    """The tagger. Its sentiment head sits on it, or on `masked`, which never sees a name."""
+
+    def __init__(
+        self,
+        embed: Embed,
+        encoder: Layer,
+        transitions: nn.Module,
+        head: SpanHead | None,
+        masked: Backbone | None,
+    ) -> None:
+        super().__init__(embed, encoder, head)
+        self.n_tags = len(transitions())
+        self.emit = nn.Linear(encoder.width, self.n_tags)
+        self.transitions = transitions
+        self.masked = masked
+        nn.init.constant_(self.emit.bias[1:], ENTITY_BIAS)
+
+    @property
+    def sentiment_head(self) -> SpanHead | None:
+        return (self.masked or self).head
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The number of tags, and of the sentiment head's classes."""
+        return self.n_tags, head.classify.out_features if (head := self.sentiment_head) else 0
+
+    def backbone(self, is_masked: bool) -> Backbone:
+        return self.masked if is_masked and self.masked else self
+
+    def forward(
+        self, ids: Ids, buckets: Buckets, context: Tensor | None, is_masked: bool
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The emissions, the transitions and the head's states. Masked text has no emissions.
+
+        Returns: (position, tag), (from, to) and (position, width)
+        """
+        emit = None if is_masked else self.emit
+        emissions, states = self.backbone(is_masked).encode(ids, buckets, context, emit)
+        return emissions, self.transitions(), states

@@ -1,14 +1,15 @@
 """The steps that put a batch's predictions on its Docs, in the order that they run."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
-from spacy.attrs import ENT_IOB
+from spacy.attrs import DEP, ENT_IOB, IDX, SENT_START
 from spacy.tokens import Doc, Span
 
 from spacy_zh_attn_ner.core_entities.ranking import Ranked, Ranker
 from spacy_zh_attn_ner.core_entities.summary import describe
+from spacy_zh_attn_ner.doc.boundaries import sentences
 from spacy_zh_attn_ner.doc.extensions import get_value, set_core, store
 from spacy_zh_attn_ner.doc.mentions import Mention
 from spacy_zh_attn_ner.doc.tokenizer import Iob
@@ -17,6 +18,7 @@ from spacy_zh_attn_ner.model.candidates import candidate_mentions
 from spacy_zh_attn_ner.model.decoding import Decoder, TokenEntity
 from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.sentiment import Spans, SpanSentiments, argmax
+from spacy_zh_attn_ner.util.arrays import Offsets
 
 
 class Entities(NamedTuple):
@@ -24,6 +26,18 @@ class Entities(NamedTuple):
 
     preset: list[Mention]
     predicted: list[Mention]
+
+    @classmethod
+    def of(cls, doc: Doc) -> Self:
+        """Those that a doc has already."""
+        return cls(list(map(_as_mention, doc.ents)), [])
+
+    @property
+    def all(self) -> list[Mention]:
+        return self.preset + self.predicted
+
+    def without(self, labels: Collection[str]) -> Entities:
+        return Entities(*(_without(labels, each) for each in self)) if labels else self
 
 
 def set_entities(
@@ -37,12 +51,17 @@ def set_entities(
 
 
 def rank_entities(
-    ranker: Ranker, entities: Sequence[Entities], decoder: Decoder, scheme: LabelScheme
+    ranker: Ranker,
+    entities: Sequence[Entities],
+    decoder: Decoder,
+    scheme: LabelScheme,
+    ignored: Collection[str],
 ) -> list[Ranked]:
     """Each doc's core entities. Only a fitted ranker knows what a near miss is worth."""
     packed, candidates = decoder.packed, [own.predicted for own in entities]
     if ranker.weights is not None:
-        candidates = candidate_mentions(decoder.crf, packed, scheme)
+        likely = candidate_mentions(decoder.crf, packed, scheme)
+        candidates = [_without(ignored, own) for own in likely]
     return [
         ranker.rank(packed.folded(index), own.preset + candidates[index], packed.folding)
         for index, own in enumerate(entities)
@@ -53,7 +72,7 @@ def spans_of(entities: Sequence[Entities], ranked: Sequence[Ranked]) -> Spans:
     """The spans that need a sentiment: the entities, and the mentions of core entities."""
     spans = []
     for own, core in zip(entities, ranked, strict=True):
-        mentions = own.preset + own.predicted + [m for cluster, _ in core for m in cluster.mentions]
+        mentions = own.all + [m for cluster, _ in core for m in cluster.mentions]
         spans.append(dict.fromkeys(mention.offsets for mention in mentions))
     return spans
 
@@ -62,7 +81,7 @@ def set_sentiments(
     docs: Sequence[Doc], entities: Sequence[Entities], sentiments: Sequence[SpanSentiments]
 ) -> None:
     for doc, own, by_span in zip(docs, entities, sentiments, strict=True):
-        for start, end, label, *_ in own.preset + own.predicted if by_span else ():
+        for start, end, label, *_ in own.all if by_span else ():
             values = {
                 "sentiment": argmax(scores := by_span[start, end]),
                 "sentiment_scores": scores,
@@ -81,6 +100,36 @@ def set_core_entities(
     for index, (doc, core, by_span) in enumerate(zip(docs, ranked, sentiments, strict=True)):
         text, folded = packed.texts[index], packed.folded(index)
         set_core(doc, [describe(*each, text, folded, by_span, is_fitted) for each in core])
+
+
+def set_sentence_starts(docs: Sequence[Doc], packed: PackedTexts) -> None:
+    """Starts a sentence after each sentence's end, outside entities. What is set already stays."""
+    for index, doc in enumerate(docs):
+        if not len(doc) or doc.has_annotation(DEP):
+            continue
+        text = packed.folded(index)
+        # Blanks between two sentences go with the first.
+        visible = (end - len(text[start:end].lstrip(" \0")) for start, end in sentences(text))
+        starts = [start for start in visible if text[start : start + 1] not in ("", "\n")]
+        offsets, iob, flags = doc.to_array([IDX, ENT_IOB, SENT_START]).astype(np.int64).T
+        is_start = np.zeros(len(doc) + 1, dtype=bool)
+        is_start[offsets.searchsorted(starts[1:])] = True
+        wanted = np.where(is_start[:-1] & (iob != Iob.INSIDE), 1, -1)
+        doc.from_array([SENT_START], np.where(flags, flags, wanted).astype(np.uint64))
+
+
+def overlapping(
+    doc: Doc, mentions: Sequence[Mention], entities: Sequence[TokenEntity]
+) -> list[Offsets]:
+    """The offsets of the mentions that overlap one of the entities."""
+    is_covered = np.zeros(doc[-1].idx + len(doc[-1]) if mentions else 0, dtype=bool)
+    for span in (doc[start:end] for start, end, *_ in entities):
+        is_covered[span.start_char : span.end_char] = True
+    return [each.offsets for each in mentions if is_covered[each.start : each.end].any()]
+
+
+def _without(labels: Collection[str], mentions: Sequence[Mention]) -> list[Mention]:
+    return [mention for mention in mentions if mention.label not in labels]
 
 
 def _add_entities(doc: Doc, found: Sequence[TokenEntity]) -> Entities:

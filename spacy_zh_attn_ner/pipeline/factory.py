@@ -57,6 +57,10 @@ DEFAULT_MODEL = {
         "swap_rate": 0.5,
         "max_core_entities": 3,
         "aliases": [],
+        "value_labels": [],
+        "entity_patterns": [],
+        "split_latin_words": True,
+        "set_sentences": False,
         "scorer": {"@scorers": "zh_attn_ner.Scorer.v1"},
     },
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
@@ -70,6 +74,10 @@ def make_recognizer(
     swap_rate: float,
     max_core_entities: int,
     aliases: list[list[str]],
+    value_labels: list[str],
+    entity_patterns: list[str],
+    split_latin_words: bool,
+    set_sentences: bool,
     scorer: Callable | None,
 ) -> TrainablePipe:
     from spacy_zh_attn_ner.model.wrapper import shim_of
@@ -91,6 +99,10 @@ def make_recognizer(
         swap_rate=swap_rate,
         max_core_entities=max_core_entities,
         aliases=aliases,
+        value_labels=value_labels,
+        entity_patterns=entity_patterns,
+        split_latin_words=split_latin_words,
+        set_sentences=set_sentences,
         scorer=scorer,
         upstream=partial(_run_transformers, nlp) if model.layers else iter,
     )

@@ -1,6 +1,7 @@
 """The trainable pipe: Docs in, annotations out."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,22 +20,27 @@ from spacy_zh_attn_ner.doc.extensions import register_extensions
 from spacy_zh_attn_ner.doc.gold import Gold, read_gold
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
 from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
-from spacy_zh_attn_ner.model.decoding import Decoder
+from spacy_zh_attn_ner.model.decoding import Constraints, Decoder
 from spacy_zh_attn_ner.model.labels import LabelScheme
+from spacy_zh_attn_ner.model.masking import mask_names
 from spacy_zh_attn_ner.model.scores import Batch, Gradients, Scores
 from spacy_zh_attn_ner.model.sentiment import Spans, SpanSentiments, predict_sentiment
 from spacy_zh_attn_ner.model.wrapper import Tagger, TaggerShim, shim_of
 from spacy_zh_attn_ner.pipeline import storage
 from spacy_zh_attn_ner.pipeline.annotations import (
+    Entities,
+    overlapping,
     rank_entities,
     set_core_entities,
     set_entities,
+    set_sentence_starts,
     set_sentiments,
     spans_of,
 )
 from spacy_zh_attn_ner.training.joining import join_opposites
-from spacy_zh_attn_ner.training.loss import Targets
+from spacy_zh_attn_ner.training.loss import Targets, sentiment_loss
 from spacy_zh_attn_ner.training.swapping import swap_entities
+from spacy_zh_attn_ner.util.arrays import Offsets
 from spacy_zh_attn_ner.util.batching import batch_by_size
 from spacy_zh_attn_ner.util.errors import SetupError, is_off, require_range
 
@@ -56,10 +62,14 @@ class Recognizer(TrainablePipe):
         swap_rate: float,
         max_core_entities: int,
         aliases: Sequence[Sequence[str]],
+        value_labels: Collection[str],
+        entity_patterns: Sequence[str],
+        split_latin_words: bool,
+        set_sentences: bool,
         scorer: Callable[..., dict[str, Any]] | None,
         upstream: Callable[[Iterable[Doc]], Iterable[Doc]],
     ) -> None:
-        """`upstream` runs the transformer that the model listens to, if there is one."""
+        """docs/component.md has the settings. `upstream` runs the model's transformer, if any."""
         require_range(0, 1, threshold=threshold, swap_rate=swap_rate)
         require_range(0, MAX_CANDIDATES, max_core_entities=max_core_entities)
         if swap_rate and model.layers:
@@ -72,6 +82,10 @@ class Recognizer(TrainablePipe):
         self.threshold = threshold
         self.overwrite_ents = overwrite_ents
         self.swap_rate = swap_rate
+        self.value_labels = frozenset(value_labels)
+        self.entity_patterns = [re.compile(pattern) for pattern in entity_patterns]
+        self.split_latin_words = split_latin_words
+        self.set_sentences = set_sentences
         self.scorer = scorer
         register_extensions()
 
@@ -122,12 +136,15 @@ class Recognizer(TrainablePipe):
     def set_annotations(self, docs: Sequence[Doc], scores: Scores) -> None:
         if not docs:
             return
-        decoder = Decoder(docs, scores, keep_presets=not self.overwrite_ents)
+        decoder = Decoder(docs, scores, self._constraints(keep_presets=not self.overwrite_ents))
         entities = set_entities(docs, decoder.best_entities(self.scheme), self.threshold)
-        ranked = rank_entities(self.ranker, entities, decoder, self.scheme)
-        sentiments = predict_sentiment(scores, self.scheme, spans_of(entities, ranked))
+        entities = [own.without(self.value_labels) for own in entities]
+        ranked = rank_entities(self.ranker, entities, decoder, self.scheme, self.value_labels)
+        sentiments = self._predict_sentiment(scores, entities, spans_of(entities, ranked))
         set_sentiments(docs, entities, sentiments)
-        set_core_entities(docs, scores.batch.packed, self.ranker, ranked, sentiments)
+        set_core_entities(docs, decoder.packed, self.ranker, ranked, sentiments)
+        if self.set_sentences:
+            set_sentence_starts(docs, decoder.packed)
 
     def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
         classify = self.classify_spans if self.sentiments else None
@@ -138,8 +155,37 @@ class Recognizer(TrainablePipe):
         sentiments: list[SpanSentiments] = []
         for batch in batch_by_size(self.upstream(docs), len, len(docs), MAX_BATCH_TOKENS):
             own = spans[len(sentiments) : len(sentiments) + len(batch)]
-            sentiments += predict_sentiment(self.predict(batch), self.scheme, own)
+            sentiments += self.classify_scored_spans(self.predict(batch), own)
         return sentiments
+
+    def classify_scored_spans(self, scores: Scores, spans: Spans) -> list[SpanSentiments]:
+        """As `classify_spans`, for docs that `predict` has read already."""
+        entities = [Entities.of(doc).without(self.value_labels) for doc in scores.batch.docs]
+        return self._predict_sentiment(scores, entities, spans)
+
+    def _constraints(self, keep_presets: bool) -> Constraints:
+        return Constraints(keep_presets, self.split_latin_words, self.entity_patterns)
+
+    def _predict_sentiment(
+        self, scores: Scores, entities: Sequence[Entities], spans: Spans
+    ) -> list[SpanSentiments]:
+        if self.shim.network.masked and any(spans):
+            texts, names = scores.batch.packed.texts, self._names(scores, entities)
+            masked = list(map(mask_names, texts, names, spans, strict=True))
+            scores = self.model.predict(self.shim.preprocess([], masked, is_masked=True))
+        return predict_sentiment(scores, self.scheme, spans)
+
+    def _names(self, scores: Scores, entities: Sequence[Entities]) -> list[list[Offsets]]:
+        """The entities to mask. One with a label of the user's own may be a common noun."""
+        labels = self.scheme.labels
+        names = [[m.offsets for m in own.all if m.label in labels] for own in entities]
+        unknown = [[m for m in own.preset if m.label not in labels] for own in entities]
+        if any(unknown):
+            docs = scores.batch.docs
+            found = Decoder(docs, scores, self._constraints(False)).best_entities(self.scheme)
+            for doc, own, mentions, others in zip(docs, names, unknown, found, strict=True):
+                own += overlapping(doc, mentions, others)
+        return names
 
     # Training
 
@@ -153,7 +199,7 @@ class Recognizer(TrainablePipe):
         char_vectors: str | None = None,
         gazetteer: Sequence[tuple[str, str]] | None = None,
     ) -> None:
-        """Start from fresh weights. `vectors="none"` turns off both kinds of vectors."""
+        """Starts from fresh weights. `vectors="none"` turns off both kinds of vectors."""
         validate_get_examples(get_examples, "Recognizer.initialize")
         if is_off(vectors):
             vectors = char_vectors = None
@@ -188,7 +234,9 @@ class Recognizer(TrainablePipe):
         batch = self.shim.preprocess([eg.predicted for eg in examples], [g.text for g in golds])
         if batch.packed.line_breaks.all():
             return losses
-        scores, loss = self._backpropagate(batch, golds, drop)
+        set_dropout_rate(self.model, drop)
+        scores, loss = self._backpropagate(batch, golds)
+        loss += self._backpropagate_masked(golds)
         self.ranker_trainer.update(held_out, scores, self.scheme)
         if sgd not in (None, False):
             self.finish_update(sgd)
@@ -205,16 +253,26 @@ class Recognizer(TrainablePipe):
         # Joint tags keep to their paper, and a transformer has read the docs as they are.
         return swapped if self.scheme.is_joint or self.model.layers else join_opposites(swapped)
 
-    def _backpropagate(
-        self, batch: Batch, golds: Sequence[Gold], drop: float
-    ) -> tuple[Scores, float]:
+    def _backpropagate(self, batch: Batch, golds: Sequence[Gold]) -> tuple[Scores, float]:
         targets = Targets(batch.packed, golds, self.scheme)
         targets.add_gaps()
-        set_dropout_rate(self.model, drop)
         scores, backprop = self.model.begin_update(batch)
         loss, gradients = targets.loss(scores)
         backprop(gradients)
         return scores, float(loss)
+
+    def _backpropagate_masked(self, golds: Sequence[Gold]) -> float:
+        """Teaches the sentiment's own encoder, if the model has one."""
+        if not (self.shim.network.masked and any(gold.sentiments for gold in golds)):
+            return 0.0
+        texts = []
+        for gold in golds:
+            names = [(a, b) for a, b, label in gold.entities if label not in self.value_labels]
+            texts.append(mask_names(gold.text, names, gold.sentiments))
+        scores, backprop = self.model.begin_update(self.shim.preprocess([], texts, is_masked=True))
+        loss, gradients = sentiment_loss(scores, golds, self.scheme)
+        backprop(gradients)
+        return float(loss)
 
     def _grow_vocabularies(self, golds: Sequence[Gold]) -> None:
         """Adds new labels and characters, which a sourced or streamed model meets in `update`."""

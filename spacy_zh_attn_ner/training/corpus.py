@@ -1,7 +1,9 @@
 """Reads `.spacy` files for training. spaCy's own reader loses sentiment where it splits a doc."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
@@ -14,9 +16,15 @@ from spacy.vocab import Vocab
 
 from spacy_zh_attn_ner.corpus.docbin import read_docs
 from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS
-from spacy_zh_attn_ner.doc.extensions import store, stored_values
+from spacy_zh_attn_ner.doc.extensions import GOLD_LABELS_KEY, store, stored_values
+from spacy_zh_attn_ner.doc.gold import read_gold, set_gold
+from spacy_zh_attn_ner.features.gazetteer import read_gazetteer
+from spacy_zh_attn_ner.training.swapping import Names, swap_names
+from spacy_zh_attn_ner.util.errors import require_range
 
 _ENDINGS = SENTENCE_MARKS + "\n"
+
+Reader = Callable[[Language], Iterable[Example]]
 
 
 class SplittingCorpus(Corpus):
@@ -41,7 +49,7 @@ class SplittingCorpus(Corpus):
 
 
 def _sentence_starts(doc: Doc) -> list[int]:
-    """Those after the first, but for any inside an entity."""
+    """The tokens that start a sentence after the first, unless they lie inside an entity."""
     return [
         token.i
         for previous, token in pairwise(doc)
@@ -66,15 +74,30 @@ def _cut(doc: Doc, starts: list[int]) -> Iterator[Doc]:
     columns = list(doc._get_array_attrs())
     table: dict[str, Any] = {"array_head": columns, "array": doc.to_array(columns)}
     # Only these go with a part: it takes a whole article to have core entities.
-    sentiments = sorted(stored_values("sentiment", doc))
+    values = {name: sorted(stored_values(name, doc)) for name in ("sentiment", "soft_sentiment")}
     labels = {(start, end): label for start, end, label in stored_values("sentiment_label", doc)}
+    shared = {key: value for key, value in doc.user_data.items() if key == GOLD_LABELS_KEY}
     for start, end in pairwise([0, *starts, len(doc)]):
         span = doc[start:end]
         part, shift = span.as_doc(**table), span.start_char
-        first, stop = (bisect_left(sentiments, (offset,)) for offset in (shift, span.end_char))
-        for a, b, name in sentiments[first:stop]:
-            store(part.user_data, a - shift, b - shift, labels.get((a, b), ""), sentiment=name)
+        part.user_data.update(shared)
+        for name, own in values.items():
+            first, stop = (bisect_left(own, (offset,)) for offset in (shift, span.end_char))
+            for a, b, value in own[first:stop]:
+                store(part.user_data, a - shift, b - shift, labels.get((a, b), ""), **{name: value})
         yield part
+
+
+def _with_names(corpus: Reader, names: Names, rate: float, nlp: Language) -> Iterator[Example]:
+    for example in corpus(nlp):
+        gold = read_gold(example)
+        # One character is a surname or a place's short form, where no whole name would fit.
+        swapped = swap_names(gold, names, rate, min_length=2) if gold.core is None else gold
+        if swapped.text == gold.text:
+            yield example
+        else:
+            predicted, reference = nlp.make_doc(swapped.text), nlp.make_doc(swapped.text)
+            yield Example(predicted, set_gold(reference, swapped))
 
 
 def make_corpus(
@@ -83,9 +106,23 @@ def make_corpus(
     max_length: int = 0,
     limit: int = 0,
     augmenter: Callable | None = None,
-) -> Callable[[Language], Iterable[Example]]:
+    shuffle: bool = False,
+    names: str | None = None,
+    names_rate: float = 0.3,
+) -> Reader:
+    """The reader of the configs. `names` is a file of names to swap in, as for a gazetteer."""
     if path is None:
         raise ValueError(Errors.E913)
-    return SplittingCorpus(
-        path, gold_preproc=gold_preproc, max_length=max_length, limit=limit, augmenter=augmenter
+    require_range(0, 1, names_rate=names_rate)
+    corpus = SplittingCorpus(
+        path,
+        gold_preproc=gold_preproc,
+        max_length=max_length,
+        limit=limit,
+        augmenter=augmenter,
+        shuffle=shuffle,
     )
+    by_label = defaultdict(list)
+    for name, label in read_gazetteer(names) or ():
+        by_label[label].append(name)
+    return partial(_with_names, corpus, dict(by_label), names_rate) if by_label else corpus

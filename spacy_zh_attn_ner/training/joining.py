@@ -1,4 +1,4 @@
-"""Join sentences that differ in sentiment, so that a model learns whom each clause speaks of.
+"""Joins sentences that differ in sentiment, so that a model learns whom each clause speaks of.
 
 Most real sentences have one sentiment, and would teach it to give that to every name in them.
 """
@@ -11,13 +11,13 @@ import torch
 from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS, sentences
 from spacy_zh_attn_ner.doc.gold import Gold
 
-# How often a text that ends on a judged sentence waits for one to follow it.
+# How often a text that ends on a sentiment waits for one to follow it.
 JOIN_RATE = 0.4
 _ENDINGS = SENTENCE_MARKS + " \t\r\n"
 
 
 def join_opposites(golds: Sequence[Gold]) -> list[Gold]:
-    """A text that joins an earlier one leaves an empty text in its place."""
+    """The batch with some texts joined. One that joins an earlier leaves an empty text behind."""
     joined = list(golds)
     waiting: dict[str, list[int]] = defaultdict(list)
     for index, gold in enumerate(golds):
@@ -32,8 +32,11 @@ def join_opposites(golds: Sequence[Gold]) -> list[Gold]:
 
 
 def _edge_sentiments(gold: Gold) -> tuple[str | None, str | None]:
-    """Of its first sentence and its last. An article's mentions were not judged one by one."""
-    if not gold.sentiments or gold.core is not None:
+    """The sentiments of the first and the last sentence, in a text that may be joined.
+
+    An article's mentions were not labelled one by one, and two texts must mark the same labels.
+    """
+    if not gold.sentiments or gold.core is not None or gold.labels is not None:
         return None, None
     found = list(sentences(f"{gold.text.rstrip(_ENDINGS)}，"))
     first, last = min(gold.sentiments), max(gold.sentiments)
@@ -49,5 +52,9 @@ def _join(left: Gold, right: Gold) -> Gold:
     text = f"{left.text[:cut]}，{right.text}"
     left = left.moved(text, lambda start, end: (start, min(end, cut)) if start < cut else None)
     right = right.moved(text, lambda start, end: (cut + 1 + start, cut + 1 + end))
-    sentiments = {**left.sentiments, **right.sentiments}
-    return Gold(text, left.entities + right.entities, left.missing + right.missing, sentiments)
+    return left._replace(
+        entities=left.entities + right.entities,
+        missing=left.missing + right.missing,
+        sentiments={**left.sentiments, **right.sentiments},
+        soft_sentiments={**left.soft_sentiments, **right.soft_sentiments},
+    )

@@ -1,7 +1,7 @@
 """From gold annotation to the loss."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import torch
@@ -23,17 +23,16 @@ SENTIMENT_WEIGHT = 5.0
 
 
 class Targets:
-    """A batch's gold annotation as masks of tags, and as the sentiment of spans.
+    """A batch's gold annotation as masks of tags.
 
     allowed: (position, tag), the tags that any path may have
     gold: (position, tag), the tags that agree with the annotation
     """
 
     def __init__(self, packed: SegmentedTexts, golds: Sequence[Gold], scheme: LabelScheme) -> None:
-        self.packed, self.scheme = packed, scheme
+        self.packed, self.golds, self.scheme = packed, golds, scheme
         self.allowed = tags.allow(scheme.n_tags, packed.line_breaks)
         self.gold = _gold_tags(packed, golds, scheme)
-        self.sentiments = [_span_sentiments(gold, scheme) for gold in golds]
 
     def add_gaps(self) -> None:
         """Puts spaces before random words, to teach that a space parts entities and hides none."""
@@ -44,24 +43,32 @@ class Targets:
         outputs = scores.emissions, scores.transitions
         loss, d_outputs = negative_log_likelihood(*outputs, self.allowed, self.gold)
         gradients = list(zip(outputs, d_outputs, strict=True))
-        if self.scheme.has_sentiment and any(self.sentiments):
-            sentiment_loss = self._sentiment_loss(scores)
-            return loss + sentiment_loss.detach(), [*gradients, (sentiment_loss, torch.ones(()))]
-        return loss, gradients
+        if scores.head is None and not self.scheme.is_joint:
+            return loss, gradients
+        own_loss, own_gradients = sentiment_loss(scores, self.golds, self.scheme)
+        return loss + own_loss, gradients + own_gradients
 
-    def _sentiment_loss(self, scores: Scores) -> Tensor:
-        logits = span_logits(scores, self.scheme, self.sentiments)
-        examples = [
-            (index, self.packed.texts[index][start:end], self.scheme.sentiments.index(name))
-            for index, own in enumerate(self.sentiments)
-            for (start, end), name in own.items()
-        ]
-        # A name that a text repeats was most likely labelled once, for all its mentions.
-        repeats = Counter(examples)
-        weights = logits.new_tensor([SENTIMENT_WEIGHT / repeats[each] for each in examples])
-        classes = torch.tensor([class_ for *_, class_ in examples], device=logits.device)
-        log_probs = logits.log_softmax(dim=-1).take_along_dim(classes[:, None, None], dim=-1)
-        return -weights @ log_probs.sum(dim=(1, 2))
+
+def sentiment_loss(
+    scores: Scores, golds: Sequence[Gold], scheme: LabelScheme
+) -> tuple[float | Tensor, Gradients]:
+    """The cross-entropy of each classifier on the gold spans, against soft targets where given."""
+    spans = [_span_sentiments(gold, scheme) for gold in golds]
+    if not (scheme.has_sentiment and any(spans)):
+        return 0.0, []
+    logits = span_logits(scores, scheme, spans)
+    mentions, targets = [], []
+    for index, (gold, own) in enumerate(zip(golds, spans, strict=True)):
+        for (start, end), name in own.items():
+            target = gold.soft_sentiments.get((start, end), {name: 1.0})
+            targets.append([target.get(each, 0.0) for each in scheme.sentiments])
+            mentions.append((index, gold.text[start:end], name))
+    # A name that a text repeats was most likely labelled once, for all its mentions.
+    repeats = Counter(mentions)
+    weights = logits.new_tensor([SENTIMENT_WEIGHT / repeats[each] for each in mentions])
+    log_likelihoods = logits.log_softmax(dim=-1) * logits.new_tensor(targets)[:, None]
+    loss = -weights @ log_likelihoods.sum(dim=(1, 2))
+    return loss.detach(), [(loss, torch.ones(()))]
 
 
 def _gold_tags(packed: SegmentedTexts, golds: Sequence[Gold], scheme: LabelScheme) -> Mask:
@@ -78,7 +85,19 @@ def _gold_tags(packed: SegmentedTexts, golds: Sequence[Gold], scheme: LabelSchem
             elif first < stop:
                 types = scheme.types_of(label, gold.sentiments.get((start, end)))
                 spans.append((first, stop, types))
-    return tags.allow_gold(scheme.n_tags, spans, unknown & ~packed.line_breaks)
+    allowed = tags.allow_gold(scheme.n_tags, spans, unknown & ~packed.line_breaks)
+    is_outside = allowed[:, tags.OUTSIDE] & ~packed.line_breaks
+    for index, gold in enumerate(golds):
+        if gold.labels is not None:
+            own = slice(*packed.locate(index, 0, len(gold.text)))
+            allowed[own] |= is_outside[own, None] & _unannotated_tags(scheme, gold.labels)
+    return allowed
+
+
+def _unannotated_tags(scheme: LabelScheme, annotated: Collection[str]) -> Mask:
+    """The tags of the other labels. Returns: (tag,)"""
+    types = [i for i in range(len(scheme.types)) if scheme.label_of(i) not in annotated]
+    return np.isin(np.arange(scheme.n_tags), tags.by_role(scheme.n_tags)[:, types])
 
 
 def _span_sentiments(gold: Gold, scheme: LabelScheme) -> dict[Offsets, str]:

@@ -1,4 +1,4 @@
-"""Swap entities between the texts of a batch, so that a model learns contexts, not pairings."""
+"""Swaps entities for others of their label, so that a model learns contexts, not pairings."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,17 +8,21 @@ import torch
 
 from spacy_zh_attn_ner.doc.gold import Gold
 
+#: The names of each label.
+type Names = Mapping[str, Sequence[str]]
+
 
 def swap_entities(golds: Sequence[Gold], rate: float) -> list[Gold]:
-    """Replace a share of the entities, each by one from the batch that has the same label."""
+    """Replaces a share of the entities, each by one from the batch that has the same label."""
     mentions = defaultdict(list)
     for gold in golds:
         for start, end, label in gold.entities:
             mentions[label].append(gold.text[start:end])
-    return [_swap(gold, mentions, rate) for gold in golds]
+    return [swap_names(gold, mentions, rate) for gold in golds]
 
 
-def _swap(gold: Gold, mentions: Mapping[str, list[str]], rate: float) -> Gold:
+def swap_names(gold: Gold, names: Names, rate: float, min_length: int = 1) -> Gold:
+    """Replaces a share of the entities that are long enough, each by a name of the same label."""
     # What stands at each old offset. A new mention takes the first offset of the old one.
     pieces = list(gold.text)
     draws = torch.rand(len(gold.entities), 2).tolist()
@@ -26,8 +30,8 @@ def _swap(gold: Gold, mentions: Mapping[str, list[str]], rate: float) -> Gold:
     for (start, end, label), draw in zip(gold.entities, draws, strict=True):
         # A name that the text repeats stays one name.
         chance, pick = first_draws.setdefault(gold.text[start:end], draw)
-        if chance < rate:
-            mention = mentions[label][int(pick * len(mentions[label]))]
-            pieces[start:end] = [mention, *[""] * (end - start - 1)]
+        if chance < rate and label in names and end - start >= min_length:
+            name = names[label][int(pick * len(names[label]))]
+            pieces[start:end] = [name, *[""] * (end - start - 1)]
     moved = np.cumsum([0, *map(len, pieces)]).tolist()
     return gold.moved("".join(pieces), lambda start, end: (moved[start], moved[end]))

@@ -1,7 +1,7 @@
 """The versions of the stored formats. docs/architecture.md says when one must rise."""
 
 MODEL_FORMAT = 4
-CORPUS_FORMAT = 2
+CORPUS_FORMAT = 3
 
 
 def require_format(what: str, version: int, newest: int) -> None:

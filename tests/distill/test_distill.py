@@ -4,13 +4,26 @@ import json
 
 import pytest
 import spacy
-from helpers import copy_project, judged_spans, write_corpus
+from helpers import (
+    confidences,
+    copy_project,
+    example_of,
+    examples_of,
+    judged_spans,
+    spans,
+    teach,
+    write_corpus,
+)
+from models import build
 from spacy.tokens import DocBin
+from spacy.training import Example
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.distill import labelling, raw
 from spacy_zh_attn_ner.distill.exclusion import HeldOutTexts
+from spacy_zh_attn_ner.doc.gold import Gold, read_gold
+from spacy_zh_attn_ner.model.transformer import upstream
 
 RAW = ["王建军昨天去了南京。", "华为很好，苹果太差。", "今天没有什么事"]
 BRIEFLY = ["training.max_steps=2", "--vectors", "none"]
@@ -55,6 +68,32 @@ def test_the_student_reads_what_the_teacher_found_and_nothing_held_out(distill, 
     assert set(student.sentiments) == set(nlp.get_pipe("zh_attn_ner").sentiments)
 
 
+def test_the_student_gets_probabilities_and_nouns_if_the_gold_has_nouns(distill, nlp, tmp_path):
+    def labelled():
+        assert distill([RAW[1], "这个屏幕很好"]).exit_code == 0
+        docs = read_docs(tmp_path / "out/student-data/labelled.spacy")
+        return [read_gold(Example(doc, doc)) for doc in docs]
+
+    names, plain = labelled()
+    expected = nlp(RAW[1]).ents[0]._.sentiment_scores
+    assert names.soft_sentiments[0, 2] == pytest.approx(expected, abs=1e-4)
+    assert plain.sentiments == {}
+    docs = read_docs(tmp_path / "train.spacy")
+    docs.append(example_of(nlp, Gold("服务好", [], [], {(0, 2): "positive"})).reference)
+    DocBin(docs=docs, store_user_data=True).to_disk(tmp_path / "train.spacy")
+    _, noun = labelled()
+    assert (noun.entities, noun.missing, list(noun.soft_sentiments)) == ([], [], [(2, 4)])
+
+
+def test_a_teacher_in_bfloat16_finds_what_it_found(tiny_encoder, monkeypatch):
+    monkeypatch.setattr(upstream, "has_bfloat16", lambda device: True)
+    teacher = build("bert", tiny_encoder)
+    before = teach(teacher, examples_of(teacher), 60)("李雷去上海")
+    labelling.speed_up(teacher)
+    after = teacher("李雷去上海")
+    assert spans(after) == spans(before) != [] and confidences(after) != confidences(before)
+
+
 def test_a_corpus_without_labels_is_refused_before_any_work(distill, tmp_path):
     write_corpus(tmp_path / "train.spacy", [("今天天气很好", [])])
     result = distill(RAW)
@@ -63,15 +102,15 @@ def test_a_corpus_without_labels_is_refused_before_any_work(distill, tmp_path):
 
 
 def test_labelling_goes_on_where_it_was_stopped(distill, monkeypatch, tmp_path):
-    asked, opinions = [], labelling._opinions
+    asked, label_batch = [], labelling.Labeller._label_batch
 
     def stop_once(teacher, texts):
         asked.extend(texts)
         if len(asked) == 2:
             raise KeyboardInterrupt
-        return opinions(teacher, texts)
+        return label_batch(teacher, texts)
 
-    monkeypatch.setattr(labelling, "_opinions", stop_once)
+    monkeypatch.setattr(labelling.Labeller, "_label_batch", stop_once)
     monkeypatch.setattr(labelling, "BATCH_SIZE", 1)
     assert distill(RAW).exit_code != 0
     assert not (tmp_path / "out/student-data/labelled.spacy").exists()

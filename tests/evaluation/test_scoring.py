@@ -64,9 +64,7 @@ def test_sentiment_is_scored_on_gold_spans_and_with_the_span():
         Example(judged("good", "bad", "bad"), judged("good", None, False)),
         Example(judged("bad", "bad"), judged(None, False)),
     ]
-    scores = score(
-        examples, classify=lambda _, spans: [dict.fromkeys(s, {"bad": 1}) for s in spans]
-    )
+    scores = score(examples, classify=lambda _, spans: [{a: {"bad": 1} for a in s} for s in spans])
     # good: 2 right of 3 guessed and 2 wanted. bad: 1 right of 1 guessed and 2 wanted.
     assert scores["sentiment_f"] == pytest.approx((4 / 5 + 2 / 3) / 2)
     assert scores["sentiment_mixed_f"] == pytest.approx(2 / 3)

@@ -76,7 +76,7 @@ def test_neighbours_change_nothing(trained, name):
     assert_same_answers(trained[name].pipe(texts), map(trained[name], texts))
 
 
-@pytest.mark.parametrize("name", ["default", "accurate", "self_attn", "att_bilstm"])
+@pytest.mark.parametrize("name", ["default", "accurate", "self_attn", "att_bilstm", "ready"])
 def test_prediction_equals_the_training_network_even_as_it_learns(name, monkeypatch):
     nlp, optimizer = build(name, None), Adam(0.02, use_averages=True)
     teach(nlp, all_examples(nlp), 30)

@@ -206,3 +206,13 @@ def test_without_the_extra_it_says_what_to_install(tiny_encoder, monkeypatch):
     monkeypatch.setattr(errors, "find_spec", lambda name: None)
     with pytest.raises(SetupError, match=r"needs spacy-transformers.*\[transformers\]"):
         build("bert", tiny_encoder)
+
+
+def test_an_encoder_keeps_its_lower_layers_and_takes_another_dropout(tiny_encoder):
+    nlp = build("bert", tiny_encoder, **{f"{UPSTREAM}.layers": 1, f"{UPSTREAM}.dropout": 0.0})
+    copy = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
+    encoder = shim_of(copy)._model.encoder
+    assert len(encoder.encoder.layer) == 1
+    assert {each.p for each in encoder.modules() if isinstance(each, torch.nn.Dropout)} == {0}
+    with pytest.raises(SetupError, match="has 2 layers"):
+        build("bert", tiny_encoder, **{f"{UPSTREAM}.layers": 3})

@@ -62,15 +62,12 @@ def test_what_every_release_saved_still_opens_whole(version, tmp_path):
             assert core_scores == pytest.approx(expected["core_scores"], abs=1e-4), name
 
     examples = list(Corpus(tmp_path / "corpus.spacy")(spacy.blank("zh")))
-    assert (
-        list(map(read_gold, examples))
-        == [
-            ("我在杭州", [(2, 4, "LOC")], [], {}, None),
-            ("华为好", [(0, 2, "ORG")], [], {(0, 2): "positive"}, None),
-            ("还没标注", [], [(0, 4)], {}, None),
-            ("手机", [], [], {}, [("手机", "neutral")]),
-        ][: 3 if version == 1 else 4]
-    )
+    assert [read_gold(example)[:5] for example in examples] == [
+        ("我在杭州", [(2, 4, "LOC")], [], {}, None),
+        ("华为好", [(0, 2, "ORG")], [], {(0, 2): "positive"}, None),
+        ("还没标注", [], [(0, 4)], {}, None),
+        ("手机", [], [], {}, [("手机", "neutral")]),
+    ][: 3 if version == 1 else 4]
 
 
 def test_a_head_saved_without_ngrams_keeps_its_probabilities(nlp, saved):

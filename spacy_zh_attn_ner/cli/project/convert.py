@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations, compress
 from pathlib import Path
 
 import typer
 
 from spacy_zh_attn_ner.cli.errors import fail, report_errors
-from spacy_zh_attn_ner.cli.project.discovery import find_splits
+from spacy_zh_attn_ner.cli.project.discovery import find_splits, matching_files
 from spacy_zh_attn_ner.cli.project.table import (
     SPLITS,
     CorpusEntry,
@@ -19,7 +19,12 @@ from spacy_zh_attn_ner.cli.project.table import (
     look_up_part,
 )
 from spacy_zh_attn_ner.corpus import read_clean
-from spacy_zh_attn_ner.corpus.mixing import assume_sentiment, without_labels
+from spacy_zh_attn_ner.corpus.mixing import (
+    assume_sentiment,
+    labels_in,
+    marking_only,
+    without_labels,
+)
 from spacy_zh_attn_ner.corpus.splitting import Assigned, shuffle
 from spacy_zh_attn_ner.corpus.spool import Spool
 from spacy_zh_attn_ner.corpus.writing import write
@@ -70,13 +75,21 @@ def _hold_out(splits: Splits, assign: Callable[[Spool], Assigned]) -> Splits:
 
 
 def _read_mix(mix: Mix) -> Splits:
+    """Joins the parts. Each says nothing of the labels that only others have."""
+    read = [read_splits(look_up_part(part), Path("assets", part.corpus)) for part in mix.parts]
+    labels = [labels_in(chain(*own.values())) for own in read]
+    all_labels = set[str]().union(*compress(labels, (part.labels for part in mix.parts)))
     splits: Splits = defaultdict(Spool)
-    for part in mix.parts:
-        for split, records in read_splits(look_up_part(part), Path("assets", part.corpus)).items():
+    for part, own_splits, own_labels in zip(mix.parts, read, labels, strict=True):
+        for split, records in own_splits.items():
             before = len(splits[split])
             for _ in range(part.repeat if split == "train" else 1):
-                assumed = assume_sentiment(records, part.assume if split == "train" else {})
-                splits[split].extend(assumed if part.labels else without_labels(assumed))
+                taught = assume_sentiment(records, part.assume if split == "train" else {})
+                if not part.labels:
+                    taught = without_labels(taught)
+                elif own_labels and own_labels < all_labels:
+                    taught = marking_only(taught, own_labels)
+                splits[split].extend(taught)
             if split == "train" and len(splits[split]) == before:
                 fail(f"'{part.corpus}' has no sentiment, so with labels: false it teaches nothing.")
     return splits
@@ -86,7 +99,11 @@ def _sources(entry: CorpusEntry, folder: Path) -> Iterator[tuple[str, Source]]:
     if not entry.files:
         return ((split, Source(path)) for split, path in find_splits(folder, entry.format))
     if entry.archive is None:
-        return ((split, Source(folder / name)) for split, name in entry.files.items())
+        return (
+            (split, Source(path))
+            for split, name in entry.files.items()
+            for path in matching_files(folder, name)
+        )
     archive = folder / entry.archive
     members = read_members(archive, archive.read_bytes())
     return (

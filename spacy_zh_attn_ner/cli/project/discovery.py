@@ -32,6 +32,11 @@ def find_splits(folder: Path, format: str) -> list[tuple[str, Path]]:
     return [(splits.pop(), path) for path, splits in named.items()]
 
 
+def matching_files(folder: Path, name: str) -> list[Path]:
+    """The files that a name with a `*` matches, or else the one that it names."""
+    return ("*" in name and sorted(folder.glob(name))) or [folder / name]
+
+
 def _splits_in(path: Path) -> set[str]:
     words = re.findall("[a-z]+|训练|验证|测试", path.name.lower())
     return {_SPLIT_BY_WORD[word] for word in words if word in _SPLIT_BY_WORD}

@@ -11,6 +11,7 @@ from urllib.request import urlopen
 import typer
 
 from spacy_zh_attn_ner.cli.errors import fail
+from spacy_zh_attn_ner.cli.project.discovery import matching_files
 from spacy_zh_attn_ner.cli.project.table import Asset, CorpusEntry, Mix, look_up, look_up_part
 from spacy_zh_attn_ner.files.archives import find_member, read_members
 from spacy_zh_attn_ner.files.output import atomic_write
@@ -53,7 +54,7 @@ def _fetch_files(entry: CorpusEntry, folder: Path) -> None:
             )
         typer.echo(f"Verified {asset.path}")
     for name in [entry.archive] if entry.archive else entry.files.values() or [""]:
-        if not (folder / name).exists():
+        if not matching_files(folder, name)[0].exists():
             fail(f"{folder / name} is not there. {entry.obtain or 'Put your labelled data there.'}")
 
 

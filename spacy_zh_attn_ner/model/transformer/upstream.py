@@ -19,7 +19,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
 from spacy_zh_attn_ner.features.folding import Folding
-from spacy_zh_attn_ner.model.shim import LazyShim, under
+from spacy_zh_attn_ner.model.shim import LazyShim, has_bfloat16, under
 from spacy_zh_attn_ner.model.transformer.listener import CharacterBatch
 from spacy_zh_attn_ner.model.transformer.wordpieces import WordPieceEncoder, encoder_folding
 from spacy_zh_attn_ner.nn.contextual import ContextualEncoder
@@ -32,15 +32,22 @@ RESERVED_POSITIONS = 2
 
 @dataclass(frozen=True)
 class UpstreamConfig:
+    """The settings of `zh_attn_ner.Upstream.v1`."""
+
     name: str
     width: int
     window: int
     frozen_layers: int
     rate: float
     mixed_precision: bool
+    #: None keeps what the encoder has.
+    layers: int | None
+    dropout: float | None
 
 
 class UpstreamShim(LazyShim):
+    """Holds the pretrained encoder and its tokenizer."""
+
     cpu_padding = 40
 
     def __init__(self, architecture: UpstreamConfig) -> None:
@@ -57,14 +64,21 @@ class UpstreamShim(LazyShim):
     def wants_bfloat16(self) -> bool:
         return self.architecture.mixed_precision
 
+    def trade_precision_for_speed(self) -> None:
+        if has_bfloat16(self.device):
+            self._model.encoder.to(torch.bfloat16)
+
     def initialize(self) -> None:
-        name = self.architecture.name
+        name, layers = self.architecture.name, self.architecture.layers
         try:
             tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
             wordpieces = WordPieceEncoder(tokenizer.to_str(), encoder_folding())
             if not wordpieces.reads_chinese():
                 raise ValueError("its tokenizer is missing, or turns all Chinese into unknowns")
-            encoder = AutoModel.from_pretrained(name, dtype=torch.float32)
+            depth = {} if layers is None else {"num_hidden_layers": layers}
+            if layers and layers > (most := AutoConfig.from_pretrained(name).num_hidden_layers):
+                raise ValueError(f"it has {most} layers, so it cannot keep {layers}")
+            encoder = AutoModel.from_pretrained(name, dtype=torch.float32, **depth)
         except Exception as error:  # The tokenizers library raises nothing narrower.
             raise SetupError(
                 f"Cannot read the encoder '{name}': {error}\n"
@@ -103,6 +117,9 @@ class UpstreamShim(LazyShim):
                 encoder, config.hidden_size, architecture.width, architecture.frozen_layers
             )
         )
+        for module in encoder.modules():
+            if isinstance(module, torch.nn.Dropout) and architecture.dropout is not None:
+                module.p = architecture.dropout
         self.wordpieces = wordpieces
         # Not the tokenizer's `model_max_length`, which many checkpoints leave at 1e30.
         positions = getattr(config, "max_position_embeddings", 0) - RESERVED_POSITIONS

@@ -1,0 +1,31 @@
+"""What `distill` needs to know of a labelled corpus."""
+
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from spacy_zh_attn_ner.corpus.docbin import read_docs
+from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.util.errors import InputError
+
+
+class GoldSummary(NamedTuple):
+    texts: list[str]
+    labels: set[str]
+    sentiments: set[str]
+    #: Whether spans that are no entities have a sentiment.
+    has_nouns: bool
+
+    @classmethod
+    def read(cls, corpus: Path) -> Self:
+        if not corpus.is_file():
+            raise InputError(f"There is no {corpus}. Make it with the convert command.")
+        golds = [read_gold(Example(doc, doc)) for doc in read_docs(corpus, Vocab())]
+        return cls(
+            [gold.text for gold in golds],
+            {label for gold in golds for *_, label in gold.entities},
+            {name for gold in golds for name in gold.sentiments.values()},
+            any(gold.sentiments.keys() - {e[:2] for e in gold.entities} for gold in golds),
+        )

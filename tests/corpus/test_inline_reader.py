@@ -1,0 +1,63 @@
+import random
+
+import pytest
+import spacy
+from helpers import ROOT, python
+
+from spacy_zh_attn_ner.corpus import CorpusError, convert
+from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.training.corpus import make_corpus
+
+LINE = "[青禾茶社](ORG|+)的[排队](|-)太久[哈哈]，[上周六](DATE)见 [官网](http://example.com)"
+TEXT = "青禾茶社的排队太久[哈哈]，上周六见 [官网](http://example.com)"
+
+
+def converted(tmp_path, content, encoding="utf-8"):
+    (tmp_path / "in.txt").write_bytes(content.encode(encoding))
+    report = convert(tmp_path / "in.txt", tmp_path / "out.spacy", "inline")
+    return list(map(read_gold, make_corpus(tmp_path / "out.spacy")(spacy.blank("zh")))), report
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
+def test_a_noun_has_a_sentiment_and_is_known_to_be_no_entity(tmp_path, encoding):
+    (gold, plain), _ = converted(tmp_path, f"\r\n{LINE}\r\n\r\n今天的天气很好\r\n", encoding)
+    assert gold[:3] == (TEXT, [(0, 4, "ORG"), (14, 17, "DATE")], [])
+    assert gold.sentiments == {(0, 4): "positive", (5, 7): "negative"}
+    assert plain[:4] == ("今天的天气很好", [], [], {})
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "[杭州](LOC很美",
+        "杭州](LOC)很美",
+        "[杭州](LOC|+很美",
+        "[杭州]（LOC）",
+        "[[杭州](LOC)市](LOC)",
+    ],
+)
+def test_a_line_with_broken_markup_is_dropped_and_named(tmp_path, broken):
+    golds, report = converted(tmp_path, f"{LINE}\n{broken}\n[杭州](LOC)")
+    assert [gold.text for gold in golds] == [TEXT, "杭州"]
+    assert "in.txt:2" in report.problems()
+
+
+def test_a_file_without_markup_is_refused(tmp_path):
+    with pytest.raises(CorpusError, match="no span such as"):
+        converted(tmp_path, '{"text": "杭州", "spans": [[0, 2, "LOC"]]}')
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_random_spans_come_back(tmp_path, seed):
+    rng, line, text, entities = random.Random(seed), "", "", []
+    for _ in range(30):
+        gap, name = ("".join(rng.choices("甲a😀)|", k=rng.randint(n, 3))) for n in (0, 1))
+        text += gap + name
+        entities.append((len(text) - len(name), len(text), label := rng.choice(["PER", "地点"])))
+        line += f"{gap}[{name}]({label})"
+    assert converted(tmp_path, line)[0][0][:2] == (text, entities)
+
+
+@pytest.mark.slow
+def test_the_written_corpus_is_well_formed():
+    assert "Labels, of " in python("scripts/check_written.py", cwd=ROOT).stdout

@@ -1,0 +1,60 @@
+"""The settings that constrain entities, and the one that sets sentences."""
+
+import random
+
+import pytest
+import spacy
+from helpers import names, spans
+from spacy.tokens import Doc
+
+from spacy_zh_attn_ner.doc.boundaries import inside_latin_word
+
+
+@pytest.fixture(scope="module")
+def strict(model_path):
+    settings = {
+        "entity_patterns": [r"\d+元", r"[a-c]{2}\d"],
+        "split_latin_words": False,
+        "set_sentences": True,
+    }
+    return spacy.load(model_path, config={"components": {"zh_attn_ner": settings}})
+
+
+def test_a_match_lies_in_one_entity_unless_a_preset_is_in_its_way(strict, nlp):
+    text = "今天花了３５元"
+    assert not nlp(text).ents
+    assert any(start <= 4 and end == 7 for start, end, _ in spans(strict(text)))
+    doc = strict.make_doc(text)
+    doc.ents = [doc.char_span(5, 6, "DIGIT")]
+    assert ("５", "DIGIT") in names(strict(doc))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_text_keeps_to_the_constraints(strict, seed):
+    rng = random.Random(seed)
+    pieces = ["ab", "xbc", "7", "12", "元", " ", "😀", "。", "\n", "王建军", "在", "南京"]
+    texts = ["".join(rng.choices(pieces, k=rng.randint(0, 25))) for _ in range(20)]
+    for text, doc in zip(texts, strict.pipe(texts), strict=True):
+        inside = inside_latin_word(text)
+        assert not any(inside[start] or inside[end] for start, end, _ in spans(doc))
+        assert all(0 <= ent._.confidence <= 1 for ent in doc.ents)
+        for pattern in strict.get_pipe("zh_attn_ner").entity_patterns:
+            for match in pattern.finditer(text):
+                assert any(a <= match.start() and match.end() <= b for a, b, _ in spans(doc))
+        assert "".join(sent.text_with_ws for sent in doc.sents) == text
+        assert not any(token.is_sent_start for ent in doc.ents for token in ent[1:])
+
+
+def test_sentences_take_their_closing_marks_and_blanks(strict):
+    doc = strict(" 他说：“走吧！”😀 我读了《你好！世界》。\n\n  没有句号")
+    assert [sent.text_with_ws for sent in doc.sents] == [
+        " 他说：“走吧！”😀 ",
+        "我读了《你好！世界》。\n\n  ",
+        "没有句号",
+    ]
+
+
+def test_boundaries_that_are_set_stay(strict):
+    doc = Doc(strict.vocab, list("好。好好。好"), [False] * 6)
+    doc[2].is_sent_start, doc[3].is_sent_start = False, True
+    assert [sent.text for sent in strict(doc).sents] == ["好。好", "好。", "好"]
