@@ -97,7 +97,8 @@ def time_costs(model: str, texts: list[str]) -> tuple[float, float]:
 
     whole, plain = load(), load()
     component = plain.get_pipe("zh_attn_ner")
-    component.scheme.sentiments, component.model.shims[0].network.head = [], None
+    component.scheme.sentiments, network = [], component.shim.network
+    network.head = network.masked = None
     return (
         ratio(partial(pipe, whole), partial(pipe, plain)),
         ratio(partial(_annotate, model, texts), lambda: pipe(load())),

@@ -24,6 +24,7 @@ from prediction import LAC, System
 from rows import CORPORA, DISTILLED, PEER, RUNS
 from table import Cells, read_results, write_table
 
+READY = "spacy_zh_attn_ner/ready"
 SIZES = [10_000, 100_000]
 PROCESS_SIZES = [70_000, 700_000]
 LONG_TEXTS = [10_000, 100_000, 1_000_000]
@@ -65,7 +66,7 @@ def models(options: Options) -> Cells:
         ]
     if options.gpu_id is None:
         speeds = {e.name.strip("`"): each.posts[-1] for e, each in timings.items() if not e.is_peer}
-        points = {name: (speed, _f1(name)) for name, speed in speeds.items()}
+        points = {name: (speed, _f1(name)) for name, speed in speeds.items() if name in OURS}
         # A student is a `default` model, so it has that speed.
         points[DISTILLED] = speeds["default"], _f1(DISTILLED)
         draw(points | {"spaCy's ner": (fastest[1], _f1(PEER))}, peer="spaCy's ner")
@@ -87,7 +88,7 @@ def processes(options: Options) -> Cells:
 
 def costs(options: Options) -> Cells:
     texts = options.text[: 2 * max(SIZES)].splitlines()
-    sentiment, command = _apart(prediction.time_costs, _model("default", "news"), texts)
+    sentiment, command = _apart(prediction.time_costs, READY, texts)
     yield ["Sentiment adds to `nlp.pipe`", "`annotate` adds to loading and `nlp.pipe`"]
     yield [f"{sentiment:.0%}", f"{command:.0%}"]
 
@@ -126,14 +127,15 @@ def corpora(options: Options) -> Cells:
         yield [f"{size:,}", *(f"{each:.1f}" for each in seconds)]
 
 
-def _model(config: str, corpus: str = "weibo") -> str:
-    if found := sorted(RUNS.glob(f"{corpus}-{config}-?/model-best")):
+def _model(config: str) -> str:
+    if found := sorted(RUNS.glob(f"weibo-{config}-?/model-best")):
         return str(found[0])
-    raise SystemExit(f"First run: python benchmarks/accuracy.py --only {corpus}-{config}-0")
+    raise SystemExit(f"First run: python benchmarks/accuracy.py --only weibo-{config}-0")
 
 
 def _ours(ops: str | int) -> list[System]:
-    return [System(f"`{name}`", _model(name), ops, share=SHARES.get(name, 1)) for name in OURS]
+    trained = [System(f"`{n}`", _model(n), ops, share=SHARES.get(n, 1)) for n in OURS]
+    return [System("Ready pipeline", READY, ops), *trained]
 
 
 def _other_peers(ops: str | int) -> Iterator[System]:
