@@ -85,7 +85,7 @@ def time_costs(model: str, texts: list[str]) -> tuple[float, float]:
     load = _loader(System("", model))
 
     def ratio(*tasks: Callable[[], Any]) -> float:
-        """In turns, so that a slow spell of the machine falls on each."""
+        """The first task's extra time. They take turns, so that a slow spell falls on both."""
         rounds = [
             [timeit.timeit(task, "gc.enable()", number=1) for task in tasks]
             for _ in range(REPEATS + 3)

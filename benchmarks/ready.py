@@ -29,6 +29,7 @@ from spacy_zh_attn_ner.features.folding import default_folding
 from spacy_zh_attn_ner.training.corpus import make_corpus
 
 READY = "spacy_zh_attn_ner"
+CARD = Path(READY, "ready/README.md")
 # Other schemes' labels as ours. Weibo's nominal mentions have none, and are not scored.
 NAMES = {"PER": "PER", "PERSON": "PER", "ORG": "ORG", "LOC": "LOC", "GPE": "LOC", "FAC": "LOC"}
 OTHER_NAMES = [("王芳", "PER"), ("约翰·史密斯", "PER"), ("腾讯", "ORG"), ("恒大集团", "ORG")]
@@ -196,6 +197,7 @@ def main() -> None:
         print(*(" | ".join(line) for line in lines), sep="\n")
         if is_published:
             write_table(name, lines)
+            write_table(name, lines, CARD)
 
 
 if __name__ == "__main__":

@@ -157,7 +157,7 @@ def _beside(value: float, ratio: float) -> str:
 
 
 def _apart(function: Callable[..., Any], *args: Any) -> Any:
-    """In a fresh process."""
+    """Calls the function in a fresh process."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *args).result()
 

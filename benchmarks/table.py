@@ -59,16 +59,15 @@ def write_tables() -> None:
     _fill("hardware", f"Hardware: {key}.\n")
 
 
-def write_table(name: str, cells: Cells) -> None:
+def write_table(name: str, cells: Cells, page: Path = PAGE) -> None:
     header, *rows = cells
-    _fill(
-        name, "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
-    )
+    lines = (f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+    _fill(name, "".join(lines), page)
 
 
-def _fill(name: str, content: str) -> None:
+def _fill(name: str, content: str, page: Path = PAGE) -> None:
     between_marks = re.compile(rf"(?<=<!-- {name} -->\n).*(?=<!-- /{name} -->)", re.DOTALL)
-    PAGE.write_text(between_marks.sub(lambda _: content, PAGE.read_text("utf-8")), "utf-8")
+    page.write_text(between_marks.sub(lambda _: content, page.read_text("utf-8")), "utf-8")
 
 
 def _cells(table: Table, row: Row, runs: list[Run], machines: list[str]) -> list[str]:

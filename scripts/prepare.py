@@ -15,7 +15,7 @@ from written import NAMES, read_list
 from spacy_zh_attn_ner.features.pretrained import load_word_vectors
 
 OUTPUT = Path("assets/generated")
-VALUES_A_LABEL = 3000
+VALUES_PER_LABEL = 3000
 
 
 def write_lines(name: str, lines: list[str]) -> None:
@@ -30,7 +30,7 @@ def main() -> None:
     vectors = parser.parse_args().vectors
     rng = random.Random(0)
     names = {path.stem: read_list(path) for path in sorted(NAMES.glob("*.txt"))}
-    regular = {label: values.sample(label, VALUES_A_LABEL, rng) for label in values.FORMS}
+    regular = {label: values.sample(label, VALUES_PER_LABEL, rng) for label in values.FORMS}
     rows = [f"{name}\t{label}" for label, own in (names | regular).items() for name in own]
     write_lines("names.tsv", rows)
     write_lines("phrases.txt", phrases.labelled(names, rng))

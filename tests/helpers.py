@@ -24,7 +24,7 @@ TINY_CORPUS = [
     ("今天天气很好", []),
 ]
 # Each name is spoken of both ways, so only its context tells.
-JUDGED_CORPUS = [
+SENTIMENT_CORPUS = [
     ("李雷很好，王芳太差", [(0, 2, "PER", "good"), (5, 7, "PER", "坏")]),
     ("李雷太差，王芳很好", [(0, 2, "PER", "坏"), (5, 7, "PER", "good")]),
     ("王芳很好，上海太差", [(0, 2, "PER", "good"), (5, 7, "LOC", "坏")]),
@@ -82,7 +82,7 @@ def example_of(nlp, gold):
     return Example(nlp.make_doc(gold.text), set_gold(nlp.make_doc(gold.text), gold))
 
 
-def judged_examples(nlp, corpus=JUDGED_CORPUS):
+def sentiment_examples(nlp, corpus=SENTIMENT_CORPUS):
     examples = examples_of(nlp, [(text, [ent[:3] for ent in ents]) for text, ents in corpus])
     for example, (_, ents) in zip(examples, corpus, strict=True):
         for span, (*_, sentiment) in zip(example.reference.ents, ents, strict=True):
@@ -90,7 +90,7 @@ def judged_examples(nlp, corpus=JUDGED_CORPUS):
     return examples
 
 
-def judged_spans(doc):
+def sentiment_spans(doc):
     return [(ent.start_char, ent.end_char, ent.label_, ent._.sentiment) for ent in doc.ents]
 
 

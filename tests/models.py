@@ -1,7 +1,7 @@
 """Every model that a config can describe, at a size that trains in a moment."""
 
 import torch
-from helpers import CONFIGS, JUDGED_CORPUS, ROOT, TINY_CORPUS, examples_of
+from helpers import CONFIGS, ROOT, SENTIMENT_CORPUS, TINY_CORPUS, examples_of
 from spacy.util import load_config, load_model_from_config
 from thinc.api import fix_random_seed
 
@@ -25,7 +25,7 @@ def write_encoder(folder, kind="bert", dtype=torch.float32):
     """A Hugging Face encoder with random weights, 64 positions and no stated length limit."""
     from transformers import AutoConfig, AutoModel, BertTokenizer
 
-    chars = sorted({char for text, _ in TINY_CORPUS + JUDGED_CORPUS for char in text})
+    chars = sorted({char for text, _ in TINY_CORPUS + SENTIMENT_CORPUS for char in text})
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "i", "##phone", "pro", *chars]
     BertTokenizer(vocab={token: i for i, token in enumerate(tokens)}).save_pretrained(folder)
     sizes = {"hidden_size": 16, "intermediate_size": 32, "max_position_embeddings": 64}

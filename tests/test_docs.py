@@ -27,7 +27,8 @@ def test_the_examples_print_what_the_page_says(page, project, monkeypatch, capsy
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = (page.parent / path if path else page).read_text("utf-8", "replace")
         titles = re.findall(r"(?m)^#+ (.*)", target)
         anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-").lower() for title in titles]

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import spacy
-from helpers import ROOT, confidences, examples_of, judged_examples, spans, teach
+from helpers import ROOT, confidences, examples_of, sentiment_examples, spans, teach
 from models import MODELS, build, write_encoder
 
 from spacy_zh_attn_ner.core_entities.salience import PRIOR
@@ -43,7 +43,7 @@ def write_all(folder, scratch):
         paths = {"paths.vectors": str(vectors), "paths.char_vectors": str(encoder)}
         paths |= {"paths.gazetteer": str(scratch / "names.tsv")} if name == "accurate" else {}
         nlp = build(name, encoder, size=8, **({} if "bert" in name else paths))
-        teach(nlp, examples_of(nlp) + judged_examples(nlp), 100)
+        teach(nlp, examples_of(nlp) + sentiment_examples(nlp), 100)
         if name == "default":
             nlp.get_pipe("zh_attn_ner").ranker.weights = PRIOR._make(
                 np.linspace(-1, 1, len(PRIOR)).tolist()

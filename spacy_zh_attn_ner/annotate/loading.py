@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import spacy
 from spacy.language import Language
+from spacy.util import is_package
 
 from spacy_zh_attn_ner.annotate.dictionary import add_dictionary
 from spacy_zh_attn_ner.files.checksums import digest
@@ -36,7 +37,8 @@ class PipelineOptions(NamedTuple):
 
     def absolute(self) -> PipelineOptions:
         """The same options with absolute paths."""
-        model = str(path.absolute()) if (path := Path(self.model)).exists() else self.model
+        is_folder = Path(self.model).exists() and not is_package(self.model)  # As spaCy decides.
+        model = str(Path(self.model).absolute()) if is_folder else self.model
         return PipelineOptions(
             model, self.threshold, self.dictionary and self.dictionary.absolute()
         )

@@ -4,7 +4,7 @@ The tagger soon knows its training articles by heart, and a ranker fitted on tho
 blindly. So some articles teach the tagger no entities, and the ranker learns from them alone.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -43,14 +43,20 @@ class RankerTrainer:
         for_tagger = [g.without_entities() if i in held_out else g for i, g in enumerate(golds)]
         return for_tagger, held_out
 
-    def update(self, held_out: Mapping[int, Gold], scores: Scores, scheme: LabelScheme) -> None:
+    def update(
+        self,
+        held_out: Mapping[int, Gold],
+        scores: Scores,
+        scheme: LabelScheme,
+        ignored: Collection[str],
+    ) -> None:
         """Fits the ranker again, with the tagger's latest candidates in these articles."""
         if not held_out:
             return
         packed = scores.batch.packed
         allowed = tags.allow(scheme.n_tags, packed.line_breaks)
         crf = ChainCRF(scores.emissions, scores.transitions, allowed)
-        mentions = candidate_mentions(crf, packed, scheme)
+        mentions = candidate_mentions(crf, packed, scheme, ignored)
         for index, gold in held_out.items():
             core_names = {packed.folding.name(name) for name, _ in gold.core or ()}
             clusters = self.ranker.featurize(packed.folded(index), mentions[index], packed.folding)

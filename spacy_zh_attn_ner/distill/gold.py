@@ -7,7 +7,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from spacy_zh_attn_ner.corpus.docbin import read_docs
-from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.doc.gold import Gold, is_within, read_gold
 from spacy_zh_attn_ner.util.errors import InputError
 
 
@@ -15,7 +15,7 @@ class GoldSummary(NamedTuple):
     texts: list[str]
     labels: set[str]
     sentiments: set[str]
-    #: Whether spans that are no entities have a sentiment.
+    #: Whether spans that are known to be no entities have a sentiment.
     has_nouns: bool
 
     @classmethod
@@ -27,5 +27,10 @@ class GoldSummary(NamedTuple):
             [gold.text for gold in golds],
             {label for gold in golds for *_, label in gold.entities},
             {name for gold in golds for name in gold.sentiments.values()},
-            any(gold.sentiments.keys() - {e[:2] for e in gold.entities} for gold in golds),
+            any(map(_has_nouns, golds)),
         )
+
+
+def _has_nouns(gold: Gold) -> bool:
+    others = gold.sentiments.keys() - {entity[:2] for entity in gold.entities}
+    return not all(is_within(span, gold.missing) for span in others)

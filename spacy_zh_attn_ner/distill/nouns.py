@@ -12,7 +12,7 @@ from spacy_zh_attn_ner.util.arrays import Offsets
 
 _NOUNS = {POS_IDS[tag] for tag in ("n", "vn", "an")}
 # Every text gives two nouns, and one more for each this many characters.
-CHARACTERS_A_NOUN = 100
+CHARACTERS_PER_NOUN = 100
 
 
 def sample_nouns(text: str, doc: Doc) -> list[Offsets]:
@@ -25,4 +25,4 @@ def sample_nouns(text: str, doc: Doc) -> list[Offsets]:
     nouns = [(run[0][0][0], run[-1][0][1]) for run in runs]
     nouns = [(a, b) for a, b in nouns if b - a > 1 and taken.isdisjoint(range(a, b))]
     nouns.sort(key=lambda span: zlib.crc32(f"{span}{text[span[0] : span[1]]}".encode()))
-    return nouns[: 2 + len(text) // CHARACTERS_A_NOUN]
+    return nouns[: 2 + len(text) // CHARACTERS_PER_NOUN]

@@ -13,13 +13,13 @@ from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
 from spacy_zh_attn_ner.util.errors import SetupError
 
 DATA_KEYS = ("paths.train", "paths.dev")
+NAME_KEYS = ("paths.gazetteer", "paths.names", "corpora.train.names")
 
 
 def train_teacher(config: Path, settings: dict[str, Any], folder: Path, gpu_id: int) -> Path:
     """The folder of a trained teacher. An earlier one is replaced only by a finished one."""
     files = [config, *(Path(settings[key]) for key in DATA_KEYS)]
-    if (gazetteer := settings.get("paths.gazetteer")) and Path(gazetteer).is_file():
-        files.append(Path(gazetteer))
+    files += [Path(settings[key]) for key in NAME_KEYS if Path(settings.get(key) or "").is_file()]
     others = sorted(item for item in settings.items() if item[0] not in DATA_KEYS)
     wanted, stamp = f"{digest(files).hex()} {others}", folder / "trained_on.txt"
     if stamp.is_file() and stamp.read_text("utf-8") == wanted:

@@ -62,6 +62,10 @@ def entities_of(doc: Doc) -> list[Entity]:
     return [(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents]
 
 
+def is_within(span: Offsets, stretches: Sequence[Offsets]) -> bool:
+    return any(start <= span[0] and span[1] <= end for start, end in stretches)
+
+
 def read_gold(example: Example) -> Gold:
     reference, data = example.reference, example.reference.user_data
     require_format("This corpus", data.get(CORPUS_FORMAT_KEY, CORPUS_FORMAT), CORPUS_FORMAT)
@@ -117,9 +121,7 @@ def _read_sentiments(doc: Doc, missing: list[Offsets]) -> dict[Offsets, str]:
     current = {(ent.start_char, ent.end_char) for ent in ents if get_value("sentiment", ent)}
     current |= {(a, b) for a, b, label in stored_values("sentiment_label", doc) if not label}
     return {
-        span: name
-        for span, name in stored.items()
-        if span in current or any(start <= span[0] and span[1] <= end for start, end in missing)
+        span: name for span, name in stored.items() if span in current or is_within(span, missing)
     }
 
 

@@ -181,11 +181,11 @@ def listener(width: int, upstream: str) -> Listener:
 
 
 def transformer_data() -> dict[str, None]:
-    """For `doc_cleaner`. A plain dict would merge with its default, which breaks `doc.tensor`."""
+    """What `doc_cleaner` frees. A plain dict would merge with its default, and break `tensor`."""
     return {"_.trf_data": None}
 
 
 def make_transformers_check() -> Callable[[type[Language]], type[Language]]:
-    """For `[nlp.before_creation]`: spaCy's own error would only list the factories it has."""
+    """Checks for the extra before the pipeline is made. spaCy would only list its factories."""
     require_extra("spacy_transformers", "transformers")
     return lambda language: language

@@ -1,7 +1,7 @@
 """Every span that the CRF finds at all likely, whether or not it is on the best path."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -16,7 +16,7 @@ FLOOR = 0.01
 
 
 def candidate_mentions(
-    crf: ChainCRF, packed: PackedTexts, scheme: LabelScheme
+    crf: ChainCRF, packed: PackedTexts, scheme: LabelScheme, ignored: Collection[str]
 ) -> list[list[Mention]]:
     """Each text's spans whose marginal reaches `FLOOR`, by position. They may overlap."""
     confidences: dict[tuple[int, int, int, str], float] = defaultdict(float)
@@ -30,7 +30,8 @@ def candidate_mentions(
             confidences[index, start, end, scheme.label_of(type_)] += marginal
     mentions: list[list[Mention]] = [[] for _ in packed.texts]
     for (index, start, end, label), confidence in sorted(confidences.items()):
-        mentions[index].append(Mention(start, end, label, confidence))
+        if label not in ignored:
+            mentions[index].append(Mention(start, end, label, confidence))
     return mentions
 
 

@@ -21,7 +21,7 @@ from spacy_zh_attn_ner.features.pretrained import load_char_vectors, load_word_v
 from spacy_zh_attn_ner.features.segmenters import Segmenter
 from spacy_zh_attn_ner.model import tags
 from spacy_zh_attn_ner.model.scores import Batch, Gradients, Scores
-from spacy_zh_attn_ner.model.shim import LazyShim, under
+from spacy_zh_attn_ner.model.shim import LazyShim, with_prefix
 from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
 from spacy_zh_attn_ner.nn.embed import HASHED, Embed, EmbedConfig
 from spacy_zh_attn_ner.nn.layers import Layer, Parts
@@ -160,18 +160,15 @@ class TaggerShim(LazyShim):
         """Builds the network from tensors in the current format. An unbuilt model saved none."""
         if not tensors:
             return self
-        arrays = {name: t.numpy() for name, t in under("features.", tensors).items()}
+        arrays = {name: t.numpy() for name, t in with_prefix("features.", tensors).items()}
         featurizer = Featurizer.from_arrays(self.architecture.segmenter, arrays)
-        weights = under("network.", tensors)
-        if "head.hidden.bias" in weights and self.architecture.head_width:
+        weights = with_prefix("network.", tensors)
+        head = with_prefix("head.", weights) or with_prefix("masked.head.", weights)
+        if head and self.architecture.head_width:
             # Whatever the config says: `add_pipe` alone may give another default.
-            width = len(weights["head.hidden.bias"])
-            self.architecture = replace(self.architecture, head_width=width)
-        classes = next(
-            (t for name, t in weights.items() if name.endswith("head.classify.bias")), ()
-        )
-        sizes = len(weights["emit.bias"]), len(classes)
-        self._build(featurizer, *sizes, under("embed.pretrained.", weights))
+            self.architecture = replace(self.architecture, head_width=len(head["hidden.bias"]))
+        sizes = len(weights["emit.bias"]), len(head.get("classify.bias", ()))
+        self._build(featurizer, *sizes, with_prefix("embed.pretrained.", weights))
         self.network.load_state_dict(weights)
         return self
 

@@ -80,15 +80,15 @@ class Backbone(nn.Module):
         ):
             return None
         lookups = list(self.embed.lookups(ids))
-        other = self.head.project_embedding if self.head else None
-        precomputed = self.precomputed or PrecomputedBiLSTM(self.embed.parts, lookups, lstm, other)
+        linear = self.head.project_embedding if self.head else None
+        precomputed = self.precomputed or PrecomputedBiLSTM(self.embed.parts, lookups, lstm, linear)
         self.precomputed, rows = precomputed, precomputed.rows_of(lookups)
 
         def read(positions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | None]:
             hidden = precomputed.read(rows, positions.numpy(), mask.numpy())
             for layer in rest:
                 hidden = layer(hidden, mask)
-            return hidden, precomputed.read_other(rows, positions.numpy()) if other else None
+            return hidden, precomputed.read_linear(rows, positions.numpy()) if linear else None
 
         return read
 

@@ -22,17 +22,17 @@ type Array = NDArray[np.float32]
 
 
 class PrecomputedBiLSTM:
-    """Computes `lstm(embed(ids))`, and `other(embed(ids))` for a linear layer without a bias.
+    """Computes `lstm(embed(ids))`, and `linear(embed(ids))` for a linear layer without a bias.
 
     It is derived from their weights, and must be made anew when they change.
     """
 
     def __init__(
-        self, parts: Parts, lookups: Sequence[Lookup], lstm: BiLSTM, other: nn.Linear | None
+        self, parts: Parts, lookups: Sequence[Lookup], lstm: BiLSTM, linear: nn.Linear | None
     ) -> None:
         params = [dict(each.named_parameters()) for each in (lstm.rightward, lstm.leftward)]
         weight = torch.cat(
-            [each["weight_ih_l0"] for each in params] + ([other.weight] if other else [])
+            [each["weight_ih_l0"] for each in params] + ([linear.weight] if linear else [])
         )
         self.projections = dict(
             zip(parts, weight.double().split([*parts.values()], 1), strict=True)
@@ -43,7 +43,7 @@ class PrecomputedBiLSTM:
         #: Where each lookup's rows start in the tables, which take no memory until written.
         self.starts = np.cumsum([0, *(len(lookup.table) for lookup in lookups)])
         self.gates = torch.empty(self.starts[-1], len(self.bias))
-        self.other = torch.empty(self.starts[-1], len(weight) - len(self.bias))
+        self.linear = torch.empty(self.starts[-1], len(weight) - len(self.bias))
         self.is_ready = np.zeros(self.starts[-1], dtype=bool)
 
     def rows_of(self, lookups: Sequence[Lookup]) -> Ints:
@@ -62,9 +62,9 @@ class PrecomputedBiLSTM:
         projected = (
             lookup.table[rows - self.starts[index]].double() @ self.projections[lookup.part].T
         )
-        gates, other = projected.float().tensor_split([len(self.bias)], dim=1)
+        gates, linear = projected.float().tensor_split([len(self.bias)], dim=1)
         # Each position has one row of the first lookup. Threads that race here write the same.
-        self.gates[rows], self.other[rows] = gates if index else gates + self.bias, other
+        self.gates[rows], self.linear[rows] = gates if index else gates + self.bias, linear
         self.is_ready[rows] = True
 
     def read(self, rows: Ints, positions: Ints, mask: Mask) -> Tensor:
@@ -80,13 +80,13 @@ class PrecomputedBiLSTM:
             _run(self.gates.numpy(), rows, starts, lengths, weights, direction, h)
         return torch.from_numpy(h)
 
-    def read_other(self, rows: Ints, positions: Ints) -> Tensor:
+    def read_linear(self, rows: Ints, positions: Ints) -> Tensor:
         """The linear layer's output at `positions`.
 
         Returns: (positions.size, width)
         """
         bags = torch.from_numpy(rows[positions.ravel()])
-        return nn.functional.embedding_bag(bags, self.other, mode="sum")
+        return nn.functional.embedding_bag(bags, self.linear, mode="sum")
 
 
 @compiled

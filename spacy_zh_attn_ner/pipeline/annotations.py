@@ -26,11 +26,13 @@ class Entities(NamedTuple):
 
     preset: list[Mention]
     predicted: list[Mention]
+    #: Those under the threshold. They are not set, but they are masked as names.
+    rejected: list[Mention]
 
     @classmethod
     def of(cls, doc: Doc) -> Self:
-        """Those that a doc has already."""
-        return cls(list(map(_as_mention, doc.ents)), [])
+        """The entities that a doc has already."""
+        return cls(list(map(_as_mention, doc.ents)), [], [])
 
     @property
     def all(self) -> list[Mention]:
@@ -43,11 +45,8 @@ class Entities(NamedTuple):
 def set_entities(
     docs: Sequence[Doc], found: Sequence[Sequence[TokenEntity]], threshold: float
 ) -> list[Entities]:
-    """Adds those that reach `threshold`. A preset entity stays, unless a new one overlaps it."""
-    return [
-        _add_entities(doc, [entity for entity in own if entity.confidence >= threshold])
-        for doc, own in zip(docs, found, strict=True)
-    ]
+    """Adds the entities that reach `threshold`. A preset stays, unless a new one overlaps it."""
+    return [_add_entities(doc, own, threshold) for doc, own in zip(docs, found, strict=True)]
 
 
 def rank_entities(
@@ -60,8 +59,7 @@ def rank_entities(
     """Each doc's core entities. Only a fitted ranker knows what a near miss is worth."""
     packed, candidates = decoder.packed, [own.predicted for own in entities]
     if ranker.weights is not None:
-        likely = candidate_mentions(decoder.crf, packed, scheme)
-        candidates = [_without(ignored, own) for own in likely]
+        candidates = candidate_mentions(decoder.crf, packed, scheme, ignored)
     return [
         ranker.rank(packed.folded(index), own.preset + candidates[index], packed.folding)
         for index, own in enumerate(entities)
@@ -132,17 +130,23 @@ def _without(labels: Collection[str], mentions: Sequence[Mention]) -> list[Menti
     return [mention for mention in mentions if mention.label not in labels]
 
 
-def _add_entities(doc: Doc, found: Sequence[TokenEntity]) -> Entities:
-    spans = [Span(doc, start, end, label) for start, end, label, _ in found]
-    kept, blocked = _make_room(doc, spans) if doc.has_annotation(ENT_IOB) else ([], [])
+def _add_entities(doc: Doc, found: Sequence[TokenEntity], threshold: float) -> Entities:
+    spans: list[Span] = []
+    entities = Entities([], [], [])
+    for start, end, label, confidence in found:
+        span = Span(doc, start, end, label)
+        mention = Mention(span.start_char, span.end_char, label, confidence)
+        if confidence >= threshold:
+            spans.append(span)
+            entities.predicted.append(mention)
+        else:
+            entities.rejected.append(mention)
+    kept, blocked = _clear_overlaps(doc, spans) if doc.has_annotation(ENT_IOB) else ([], [])
     doc.set_ents([*kept, *spans], blocked=blocked)
-    added = [
-        Mention(span.start_char, span.end_char, entity.label, entity.confidence)
-        for span, entity in zip(spans, found, strict=True)
-    ]
-    for start, end, label, confidence, _ in added:
+    for start, end, label, confidence, _ in entities.predicted:
         store(doc.user_data, start, end, label, confidence=confidence)
-    return Entities(list(map(_as_mention, kept)), added)
+    entities.preset.extend(map(_as_mention, kept))
+    return entities
 
 
 def _as_mention(preset: Span) -> Mention:
@@ -150,7 +154,7 @@ def _as_mention(preset: Span) -> Mention:
     return Mention(preset.start_char, preset.end_char, preset.label_, confidence, preset.ent_id_)
 
 
-def _make_room(doc: Doc, spans: Sequence[Span]) -> tuple[list[Span], list[Span]]:
+def _clear_overlaps(doc: Doc, spans: Sequence[Span]) -> tuple[list[Span], list[Span]]:
     """Clear the entities in the way of `spans`. Returns the others, and the blocked tokens."""
     taken = {index for span in spans for index in range(span.start, span.end)}
     kept = []

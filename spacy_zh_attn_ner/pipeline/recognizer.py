@@ -17,7 +17,7 @@ from spacy_zh_attn_ner.core_entities.fitting import RankerTrainer
 from spacy_zh_attn_ner.core_entities.ranking import Ranker
 from spacy_zh_attn_ner.core_entities.salience import MAX_CANDIDATES
 from spacy_zh_attn_ner.doc.extensions import register_extensions
-from spacy_zh_attn_ner.doc.gold import Gold, read_gold
+from spacy_zh_attn_ner.doc.gold import Gold, is_within, read_gold
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
 from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
 from spacy_zh_attn_ner.model.decoding import Constraints, Decoder
@@ -69,7 +69,7 @@ class Recognizer(TrainablePipe):
         scorer: Callable[..., dict[str, Any]] | None,
         upstream: Callable[[Iterable[Doc]], Iterable[Doc]],
     ) -> None:
-        """docs/component.md has the settings. `upstream` runs the model's transformer, if any."""
+        """Takes the settings of docs/component.md. `upstream` runs the transformer, if any."""
         require_range(0, 1, threshold=threshold, swap_rate=swap_rate)
         require_range(0, MAX_CANDIDATES, max_core_entities=max_core_entities)
         if swap_rate and model.layers:
@@ -83,14 +83,14 @@ class Recognizer(TrainablePipe):
         self.overwrite_ents = overwrite_ents
         self.swap_rate = swap_rate
         self.value_labels = frozenset(value_labels)
-        self.entity_patterns = [re.compile(pattern) for pattern in entity_patterns]
+        self.entity_patterns = [re.compile(pattern, re.MULTILINE) for pattern in entity_patterns]
         self.split_latin_words = split_latin_words
         self.set_sentences = set_sentences
         self.scorer = scorer
         register_extensions()
 
     def __setstate__(self, state: Any) -> None:
-        """Unpickling, as in a worker process, does not go through the factory."""
+        """Registers the extensions, since a worker unpickles the pipe without the factory."""
         super().__setstate__(state)
         register_extensions()
 
@@ -159,7 +159,7 @@ class Recognizer(TrainablePipe):
         return sentiments
 
     def classify_scored_spans(self, scores: Scores, spans: Spans) -> list[SpanSentiments]:
-        """As `classify_spans`, for docs that `predict` has read already."""
+        """Does what `classify_spans` does, for docs that `predict` has read already."""
         entities = [Entities.of(doc).without(self.value_labels) for doc in scores.batch.docs]
         return self._predict_sentiment(scores, entities, spans)
 
@@ -178,13 +178,14 @@ class Recognizer(TrainablePipe):
     def _names(self, scores: Scores, entities: Sequence[Entities]) -> list[list[Offsets]]:
         """The entities to mask. One with a label of the user's own may be a common noun."""
         labels = self.scheme.labels
-        names = [[m.offsets for m in own.all if m.label in labels] for own in entities]
+        mentions = (own.all + own.rejected for own in entities)
+        names = [[m.offsets for m in own if m.label in labels] for own in mentions]
         unknown = [[m for m in own.preset if m.label not in labels] for own in entities]
         if any(unknown):
             docs = scores.batch.docs
             found = Decoder(docs, scores, self._constraints(False)).best_entities(self.scheme)
-            for doc, own, mentions, others in zip(docs, names, unknown, found, strict=True):
-                own += overlapping(doc, mentions, others)
+            for doc, own, presets, others in zip(docs, names, unknown, found, strict=True):
+                own += overlapping(doc, presets, others)
         return names
 
     # Training
@@ -237,7 +238,7 @@ class Recognizer(TrainablePipe):
         set_dropout_rate(self.model, drop)
         scores, loss = self._backpropagate(batch, golds)
         loss += self._backpropagate_masked(golds)
-        self.ranker_trainer.update(held_out, scores, self.scheme)
+        self.ranker_trainer.update(held_out, scores, self.scheme, self.value_labels)
         if sgd not in (None, False):
             self.finish_update(sgd)
         losses[self.name] += loss
@@ -268,6 +269,8 @@ class Recognizer(TrainablePipe):
         texts = []
         for gold in golds:
             names = [(a, b) for a, b, label in gold.entities if label not in self.value_labels]
+            # Where nobody annotated entities, a span with a sentiment may well be a name.
+            names += [span for span in gold.sentiments if is_within(span, gold.missing)]
             texts.append(mask_names(gold.text, names, gold.sentiments))
         scores, backprop = self.model.begin_update(self.shim.preprocess([], texts, is_masked=True))
         loss, gradients = sentiment_loss(scores, golds, self.scheme)

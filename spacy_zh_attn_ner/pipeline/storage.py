@@ -61,7 +61,7 @@ def from_files(
 
 
 def _read_cfg(read: ReadFile, name: str, is_needed: bool) -> dict[str, Any]:
-    """It is read even when excluded, if it was saved, since it names the weights' format."""
+    """The saved settings. They are read even when excluded, as they name the weights' format."""
     try:
         cfg = srsly.json_loads(read(CFG))
     except KeyError, FileNotFoundError:

@@ -18,6 +18,7 @@ from spacy_zh_attn_ner.corpus.docbin import read_docs
 from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS
 from spacy_zh_attn_ner.doc.extensions import GOLD_LABELS_KEY, store, stored_values
 from spacy_zh_attn_ner.doc.gold import read_gold, set_gold
+from spacy_zh_attn_ner.doc.tokenizer import split_characters
 from spacy_zh_attn_ner.features.gazetteer import read_gazetteer
 from spacy_zh_attn_ner.training.swapping import Names, swap_names
 from spacy_zh_attn_ner.util.errors import require_range
@@ -96,8 +97,9 @@ def _with_names(corpus: Reader, names: Names, rate: float, nlp: Language) -> Ite
         if swapped.text == gold.text:
             yield example
         else:
-            predicted, reference = nlp.make_doc(swapped.text), nlp.make_doc(swapped.text)
-            yield Example(predicted, set_gold(reference, swapped))
+            # A token a character, since a word tokenizer may not cut at the new name's edges.
+            reference = Doc(nlp.vocab, *split_characters(swapped.text))
+            yield Example(nlp.make_doc(swapped.text), set_gold(reference, swapped))
 
 
 def make_corpus(

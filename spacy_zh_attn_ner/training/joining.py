@@ -22,9 +22,9 @@ def join_opposites(golds: Sequence[Gold]) -> list[Gold]:
     waiting: dict[str, list[int]] = defaultdict(list)
     for index, gold in enumerate(golds):
         opening, closing = _edge_sentiments(gold)
-        rivals = next((own for name, own in waiting.items() if own and name != opening), None)
-        if opening and rivals:
-            earlier = rivals.pop()
+        opposites = next((own for name, own in waiting.items() if own and name != opening), None)
+        if opening and opposites:
+            earlier = opposites.pop()
             joined[earlier], joined[index] = _join(golds[earlier], gold), Gold("", [], [])
         elif closing and torch.rand(()) < JOIN_RATE:
             waiting[closing].append(index)

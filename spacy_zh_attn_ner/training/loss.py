@@ -33,11 +33,13 @@ class Targets:
         self.packed, self.golds, self.scheme = packed, golds, scheme
         self.allowed = tags.allow(scheme.n_tags, packed.line_breaks)
         self.gold = _gold_tags(packed, golds, scheme)
+        self._may_continue = tags.may_continue(self.gold)
+        _allow_unannotated_labels(self.gold, packed, golds, scheme)
 
     def add_gaps(self) -> None:
         """Puts spaces before random words, to teach that a space parts entities and hides none."""
         chosen = torch.rand(len(self.packed)).numpy() < GAP_RATE
-        self.packed.add_gaps(chosen & ~tags.may_continue(self.gold))
+        self.packed.add_gaps(chosen & ~self._may_continue)
 
     def loss(self, scores: Scores) -> tuple[float | Tensor, Gradients]:
         outputs = scores.emissions, scores.transitions
@@ -85,13 +87,18 @@ def _gold_tags(packed: SegmentedTexts, golds: Sequence[Gold], scheme: LabelSchem
             elif first < stop:
                 types = scheme.types_of(label, gold.sentiments.get((start, end)))
                 spans.append((first, stop, types))
-    allowed = tags.allow_gold(scheme.n_tags, spans, unknown & ~packed.line_breaks)
+    return tags.allow_gold(scheme.n_tags, spans, unknown & ~packed.line_breaks)
+
+
+def _allow_unannotated_labels(
+    allowed: Mask, packed: SegmentedTexts, golds: Sequence[Gold], scheme: LabelScheme
+) -> None:
+    """Lets the text between a gold's entities hold any label that its corpus does not mark."""
     is_outside = allowed[:, tags.OUTSIDE] & ~packed.line_breaks
     for index, gold in enumerate(golds):
         if gold.labels is not None:
             own = slice(*packed.locate(index, 0, len(gold.text)))
             allowed[own] |= is_outside[own, None] & _unannotated_tags(scheme, gold.labels)
-    return allowed
 
 
 def _unannotated_tags(scheme: LabelScheme, annotated: Collection[str]) -> Mask:

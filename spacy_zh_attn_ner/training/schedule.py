@@ -62,14 +62,14 @@ class SizeSchedule:
         batches = _count_batches(nlp)
         steps = max(self.min_steps, self.scale * batches**0.75)
         if (excess := steps / self.long_run) > 1:
-            _relax(nlp, asked, 1 / excess)
+            _reduce_regularisation(nlp, asked, 1 / excess)
         if excess >= 2 and isinstance(size := asked["batcher"].get("size"), int):
             nlp.config["training"]["batcher"]["size"] = min(MAX_BATCH_GROWTH, int(excess)) * size
             steps *= _count_batches(nlp) / batches
         return self.evaluations * math.ceil(steps / self.evaluations)
 
 
-def _relax(nlp: Language, asked: dict[str, Any], factor: float) -> None:
+def _reduce_regularisation(nlp: Language, asked: dict[str, Any], factor: float) -> None:
     """Scales down weight decay and swapping, which help a small corpus and hurt a large one."""
     if "L2" in asked["optimizer"]:
         nlp.config["training"]["optimizer"]["L2"] = factor * asked["optimizer"]["L2"]
@@ -81,7 +81,7 @@ def _relax(nlp: Language, asked: dict[str, Any], factor: float) -> None:
 
 def _set_ngram_rate(nlp: Language, distance: float) -> None:
     """Speeds up the n-grams of the sentiment head in a run too short or gentle to teach them."""
-    for _, pipe in nlp.pipeline:
+    for _, pipe in nlp.components:  # Sourced ones too, which are disabled just now.
         if isinstance(shim := getattr(pipe, "shim", None), TaggerShim) and distance > 0:
             shim.ngram_rate = min(max(NGRAM_DISTANCE / distance, HEAD_RATE), MAX_NGRAM_RATE)
 

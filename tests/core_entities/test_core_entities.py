@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import spacy
 import torch
-from helpers import judged_examples, teach
+from helpers import sentiment_examples, teach
 from models import build
 
 from spacy_zh_attn_ner.core_entities.grouping import Cluster, group
@@ -138,7 +138,7 @@ def test_the_ranker_learns_what_the_prior_would_get_wrong(tmp_path):
         first, last = rng.sample(["李雷", "王芳", "张三", "赵四"], 2)
         text = f"{first}太差\n第{number:03}天" + "天气" * 6 + f"。{last}很好"
         ents = [(0, 2, "PER", "坏"), (len(text) - 4, len(text) - 2, "PER", "good")]
-        examples += judged_examples(nlp, [(text, ents)])
+        examples += sentiment_examples(nlp, [(text, ents)])
         examples[-1].reference.user_data[GOLD_CORE_KEY] = [{"text": last, "sentiment": "good"}]
     nlp.initialize(lambda: examples)
     assert nlp.config["training"]["score_weights"]["core_total"] > 0.5
@@ -152,10 +152,10 @@ def test_an_article_of_ten_thousand_characters_trains_and_predicts_whole():
     text = "今天天气很好。" * 1428 + "李雷太差"
     ents = [(len(text) - 4, len(text) - 2, "PER", "坏")]
     short = [("今天天气很好。李雷太差", [(7, 9, "PER", "坏")])]
-    teach(nlp, judged_examples(nlp, short), 40)
+    teach(nlp, sentiment_examples(nlp, short), 40)
     pipe, (right,), (wrong,) = (
         nlp.get_pipe("zh_attn_ner"),
-        *(judged_examples(nlp, [(text, each)]) for each in (ents, [])),
+        *(sentiment_examples(nlp, [(text, each)]) for each in (ents, [])),
     )
     assert pipe.update([wrong])["zh_attn_ner"] > pipe.update([right])["zh_attn_ner"] + 1
     (entity,) = nlp(text)._.core_entities

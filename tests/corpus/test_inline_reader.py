@@ -8,8 +8,10 @@ from spacy_zh_attn_ner.corpus import CorpusError, convert
 from spacy_zh_attn_ner.doc.gold import read_gold
 from spacy_zh_attn_ner.training.corpus import make_corpus
 
-LINE = "[青禾茶社](ORG|+)的[排队](|-)太久[哈哈]，[上周六](DATE)见 [官网](http://example.com)"
-TEXT = "青禾茶社的排队太久[哈哈]，上周六见 [官网](http://example.com)"
+LINE = (
+    "[青禾茶社](ORG|+)的[排队](|-)太久[哈哈]，[上周六](DATE)见 [官网](example.com)[图](http://a.b)"
+)
+TEXT = "青禾茶社的排队太久[哈哈]，上周六见 [官网](example.com)[图](http://a.b)"
 
 
 def converted(tmp_path, content, encoding="utf-8"):
@@ -33,6 +35,7 @@ def test_a_noun_has_a_sentiment_and_is_known_to_be_no_entity(tmp_path, encoding)
         "杭州](LOC)很美",
         "[杭州](LOC|+很美",
         "[杭州]（LOC）",
+        "[杭州]（LOC)",
         "[[杭州](LOC)市](LOC)",
     ],
 )

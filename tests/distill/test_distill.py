@@ -9,7 +9,7 @@ from helpers import (
     copy_project,
     example_of,
     examples_of,
-    judged_spans,
+    sentiment_spans,
     spans,
     teach,
     write_corpus,
@@ -62,7 +62,7 @@ def test_the_student_reads_what_the_teacher_found_and_nothing_held_out(distill, 
     assert "2 that overlap dev or test, 2 that are blank, repeated or in train" in result.output
     labelled = read_docs(tmp_path / "out/student-data/labelled.spacy")
     assert [doc.text for doc in labelled] == RAW
-    assert list(map(judged_spans, labelled)) == list(map(judged_spans, nlp.pipe(RAW)))
+    assert list(map(sentiment_spans, labelled)) == list(map(sentiment_spans, nlp.pipe(RAW)))
     assert labelled[1].ents[0]._.sentiment == "positive"
     student = spacy.load(tmp_path / "out/model-best").get_pipe("zh_attn_ner")
     assert set(student.sentiments) == set(nlp.get_pipe("zh_attn_ner").sentiments)

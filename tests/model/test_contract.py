@@ -6,16 +6,16 @@ import pytest
 import spacy
 import torch
 from helpers import (
-    JUDGED_CORPUS,
     ROOT,
+    SENTIMENT_CORPUS,
     TINY_CORPUS,
     assert_same_answers,
     examples_of,
-    judged_examples,
-    judged_spans,
     names,
     network_of,
     python,
+    sentiment_examples,
+    sentiment_spans,
     spans,
     teach,
 )
@@ -28,7 +28,7 @@ from spacy_zh_attn_ner.model.wrapper import TaggerShim
 from spacy_zh_attn_ner.nn.network import Network
 from spacy_zh_attn_ner.pipeline.factory import DEFAULT_MODEL
 
-TEXTS = [text for text, _ in TINY_CORPUS + JUDGED_CORPUS]
+TEXTS = [text for text, _ in TINY_CORPUS + SENTIMENT_CORPUS]
 every_model = pytest.mark.parametrize("name", MODELS)
 
 
@@ -47,7 +47,7 @@ def overfit(nlp):
 
 
 def all_examples(nlp):
-    return examples_of(nlp) + judged_examples(nlp)
+    return examples_of(nlp) + sentiment_examples(nlp)
 
 
 def parameters_of(nlp):
@@ -120,13 +120,15 @@ def test_every_parameter_gets_a_gradient(tiny_encoder, monkeypatch, name, mixed_
 def test_it_overfits_a_tiny_corpus(trained, name):
     docs = list(trained[name].pipe(TEXTS))
     assert [(doc.text, spans(doc)) for doc in docs[: len(TINY_CORPUS)]] == TINY_CORPUS
-    assert [(doc.text, judged_spans(doc)) for doc in docs[len(TINY_CORPUS) :]] == JUDGED_CORPUS
+    assert [
+        (doc.text, sentiment_spans(doc)) for doc in docs[len(TINY_CORPUS) :]
+    ] == SENTIMENT_CORPUS
 
 
 @every_model
 def test_it_judges_gold_spans_that_it_did_not_find(trained, name, monkeypatch):
     monkeypatch.setattr(trained[name].get_pipe("zh_attn_ner"), "threshold", 2.0)
-    scores = trained[name].evaluate(judged_examples(trained[name]))
+    scores = trained[name].evaluate(sentiment_examples(trained[name]))
     assert (scores["ents_f"], scores["sentiment_f"], scores["sentiment_mixed_f"]) == (0, 1, 1)
 
 

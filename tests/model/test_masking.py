@@ -1,7 +1,7 @@
 """Sentiment from an encoder of its own, which reads the text with its names masked."""
 
 import pytest
-from helpers import JUDGED_CORPUS, example_of, examples_of, judged_examples, teach
+from helpers import SENTIMENT_CORPUS, example_of, examples_of, sentiment_examples, teach
 from models import MODEL, build
 from thinc.api import Adam
 
@@ -12,7 +12,7 @@ from spacy_zh_attn_ner.model.masking import mask_names
 @pytest.fixture(scope="module")
 def masked():
     nlp = build("ready", None)
-    return teach(nlp, examples_of(nlp) + judged_examples(nlp), 80)
+    return teach(nlp, examples_of(nlp) + sentiment_examples(nlp), 80)
 
 
 def scores_of(nlp, text, start, end, label):
@@ -42,7 +42,7 @@ def test_a_users_own_label_is_masked_where_it_holds_a_name_and_visible_elsewhere
 
 
 def test_a_value_has_no_sentiment_and_is_no_core_entity(masked):
-    doc = masked.make_doc("今天" + JUDGED_CORPUS[0][0])
+    doc = masked.make_doc("今天" + SENTIMENT_CORPUS[0][0])
     doc.ents = [doc.char_span(0, 2, "DATE")]
     assert [ent._.sentiment is None for ent in masked(doc).ents] == [True, False, False]
     assert {entity["text"] for entity in doc._.core_entities} == {"李雷", "王芳"}

@@ -7,13 +7,13 @@ import pytest
 import spacy
 import torch
 from helpers import (
-    JUDGED_CORPUS,
+    SENTIMENT_CORPUS,
     TINY_CORPUS,
     assert_same_answers,
     examples_of,
-    judged_examples,
-    judged_spans,
     network_of,
+    sentiment_examples,
+    sentiment_spans,
     spans,
     teach,
 )
@@ -87,7 +87,7 @@ def test_the_head_equals_a_plain_loop(nlp):
 
 def test_joint_tags_give_the_brute_force_confidence_and_sentiment():
     nlp = build("joint_tags", None)
-    pipe = teach(nlp, judged_examples(nlp), 25).get_pipe("zh_attn_ner")
+    pipe = teach(nlp, sentiment_examples(nlp), 25).get_pipe("zh_attn_ner")
     doc = nlp("李雷好")
     scores = pipe.predict([doc])
     emissions, moves = scores.emissions.numpy(), scores.transitions.numpy()
@@ -120,20 +120,20 @@ def test_joint_tags_give_the_brute_force_confidence_and_sentiment():
 @both_ways
 def test_a_plain_model_learns_sentiment_later_and_keeps_its_spans(name, tmp_path):
     nlp = build(name, None)
-    teach(nlp, examples_of(nlp), 60).update(judged_examples(nlp), sgd=False)
+    teach(nlp, examples_of(nlp), 60).update(sentiment_examples(nlp), sgd=False)
     assert spans(nlp(TINY_CORPUS[0][0])) == TINY_CORPUS[0][1]
-    corpus = [*JUDGED_CORPUS, ("腾讯一般", [(0, 2, "ORG", "so-so")])]
-    teach(nlp, judged_examples(nlp, corpus), 100).to_disk(tmp_path)
+    corpus = [*SENTIMENT_CORPUS, ("腾讯一般", [(0, 2, "ORG", "so-so")])]
+    teach(nlp, sentiment_examples(nlp, corpus), 100).to_disk(tmp_path)
     loaded = spacy.load(tmp_path)
     assert loaded.get_pipe("zh_attn_ner").sentiments == ("good", "坏", "so-so")
-    assert [(text, judged_spans(loaded(text))) for text, _ in corpus] == corpus
+    assert [(text, sentiment_spans(loaded(text))) for text, _ in corpus] == corpus
 
 
 @both_ways
 def test_an_entity_without_a_sentiment_teaches_only_its_span(name):
     nlp = build(name, None)
     unjudged = examples_of(nlp, [("上海很好", [(0, 2, "LOC")]), ("上海太差", [(0, 2, "LOC")])])
-    judged = judged_examples(nlp, [JUDGED_CORPUS[3], ("上海太差", [(0, 2, "LOC", "坏")])])
+    judged = sentiment_examples(nlp, [SENTIMENT_CORPUS[3], ("上海太差", [(0, 2, "LOC", "坏")])])
     teach(nlp, judged + unjudged * 4, 80)
     assert [nlp(text).ents[0]._.sentiment for text in ("上海很好", "上海太差")] == ["good", "坏"]
 
@@ -174,7 +174,7 @@ def test_a_core_entitys_sentiment_goes_to_its_mentions_that_have_none():
 
 
 def test_a_stale_gold_sentiment_is_not_taught():
-    (example,) = judged_examples(spacy.blank("zh"), JUDGED_CORPUS[:1])
+    (example,) = sentiment_examples(spacy.blank("zh"), SENTIMENT_CORPUS[:1])
     example.reference.ents = [Span(example.reference, 0, 2, "ORG")]
     assert read_gold(example).sentiments == {}
 
@@ -189,9 +189,9 @@ def test_a_stale_gold_sentiment_is_not_taught():
     ],
 )
 def test_gold_sentiment_survives_the_reader_and_its_splitting(settings, lengths, tmp_path):
-    nlp, (text, ents) = spacy.blank("zh"), JUDGED_CORPUS[0]
+    nlp, (text, ents) = spacy.blank("zh"), SENTIMENT_CORPUS[0]
     ents = [(a + 10 * n, b + 10 * n, *rest) for n in range(4) for a, b, *rest in ents]
-    doc = judged_examples(nlp, [(f"{text}。" * 4, ents)])[0].reference
+    doc = sentiment_examples(nlp, [(f"{text}。" * 4, ents)])[0].reference
     doc.user_data[GOLD_CORE_KEY] = [{"text": "李雷"}]
     nlp.add_pipe("sentencizer")(doc)
     DocBin(docs=[doc], store_user_data=True).to_disk(tmp_path / "corpus.spacy")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import spacy
 import torch
-from helpers import TINY_CORPUS, examples_of, judged_examples, network_of, spans, teach
+from helpers import TINY_CORPUS, examples_of, network_of, sentiment_examples, spans, teach
 from models import MODELS, build
 from thinc.compat import has_cupy_gpu, has_torch_cuda_gpu
 from typer.testing import CliRunner
@@ -24,7 +24,7 @@ needs_gpu = pytest.mark.skipif(
 def test_the_loss_and_its_gradients_never_leave_the_device(name):
     """Tensors on torch's meta device have no values, so any trip to the host raises."""
     nlp = build(name, None)
-    pipe, examples = nlp.get_pipe("zh_attn_ner"), judged_examples(nlp)
+    pipe, examples = nlp.get_pipe("zh_attn_ner"), sentiment_examples(nlp)
     pipe.initialize(lambda: examples)
     network = network_of(nlp).to("meta")
     docs = [example.predicted for example in examples]

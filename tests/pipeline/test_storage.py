@@ -5,7 +5,7 @@ from importlib.metadata import distribution
 
 import pytest
 import spacy
-from helpers import ROOT, assert_same_answers, confidences, judged_examples, spans
+from helpers import ROOT, assert_same_answers, confidences, sentiment_examples, spans
 from safetensors import safe_open
 from safetensors.torch import load_file, save
 from spacy.training import Corpus
@@ -86,7 +86,7 @@ def test_a_head_saved_without_ngrams_keeps_its_probabilities(nlp, saved):
 def test_a_head_of_another_width_loads_and_grows():
     wide = spacy.blank("zh")
     wide.add_pipe("zh_attn_ner", config={"model": {"sentiment_width": 64}})
-    wide.initialize(lambda: judged_examples(wide))
+    wide.initialize(lambda: sentiment_examples(wide))
     pipe = spacy.blank("zh").add_pipe("zh_attn_ner")
     pipe.from_bytes(wide.get_pipe("zh_attn_ner").to_bytes()).add_label("NEW")
     assert pipe.predict([wide.make_doc(TEXT)]).states.shape[1] == 64

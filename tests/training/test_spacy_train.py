@@ -94,6 +94,12 @@ def test_the_ngrams_learn_faster_in_a_shorter_run(configure, steps, expected):
     assert shim.rate_of("head.ngrams") == pytest.approx(expected)
 
 
+def test_a_sourced_models_ngrams_get_that_rate_too(configure, model_path):
+    config = configure(max_steps=10)
+    config["components"]["zh_attn_ner"] = {"source": str(model_path)}
+    assert init_nlp(config).get_pipe("zh_attn_ner").shim.rate_of("head.ngrams") == 16
+
+
 def test_the_corpus_may_be_named_without_paths_train(configure):
     config = configure().interpolate()
     config["paths"]["train"] = None

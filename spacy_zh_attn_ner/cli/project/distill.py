@@ -23,7 +23,7 @@ def distill(
     seed: int = 0,
     gpu_id: int = -1,
 ) -> None:
-    """Run `distill` on the corpus, and judge the student as the `train` workflow would."""
+    """Run `distill` on the corpus, and score the student as the `train` workflow would."""
     if not raw:
         fail("Name the raw text that the teacher is to label: --vars.raw FILE, one text a line.")
     if name == f"{corpus}-{config}":

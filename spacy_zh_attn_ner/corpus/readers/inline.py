@@ -10,9 +10,18 @@ from spacy_zh_attn_ner.util.errors import CorpusError, excerpt
 
 SENTIMENTS = {"+": "positive", "-": "negative", "0": "neutral"}
 
-_SPAN = re.compile(r"\[([^\[\]]+)\]\((?!\))([\w.-]*)(?:\|([\w+-]+))?\)")
-# What is left of a span whose brackets are broken. A Markdown link is not one.
-_BROKEN = re.compile(r"\]\((?:[A-Z]+(?![!-{~])|[A-Z]+\)|\|)|\|[-+0]\)|\][（(][A-Z]*[|｜]?[-+0]?）")
+# A Markdown link, such as [官网](example.com), stays text.
+_SPAN = re.compile(r"\[([^\[\]]+)\]\((?!\)|[\w-]+\.[a-z])([\w.-]*)(?:\|([\w+-]+))?\)")
+# What is left of a span whose brackets are broken.
+_BROKEN = re.compile(
+    r"""
+    \]\( (?: [A-Z]+ (?![!-{~]) | [A-Z]+\) | \| )    # a label without its text, or never closed
+    | \| [-+0] \)                                   # a sentiment without its span
+    | \] [（(] (?=[A-Z|｜]) [A-Z]* [|｜]? [-+0]? ）    # full-width brackets
+    | \] （ [A-Z]+ (?:\|.)? \)
+    """,
+    re.VERBOSE,
+)
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:

@@ -19,7 +19,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
 from spacy_zh_attn_ner.features.folding import Folding
-from spacy_zh_attn_ner.model.shim import LazyShim, has_bfloat16, under
+from spacy_zh_attn_ner.model.shim import LazyShim, has_bfloat16, with_prefix
 from spacy_zh_attn_ner.model.transformer.listener import CharacterBatch
 from spacy_zh_attn_ner.model.transformer.wordpieces import WordPieceEncoder, encoder_folding
 from spacy_zh_attn_ner.nn.contextual import ContextualEncoder
@@ -107,7 +107,7 @@ class UpstreamShim(LazyShim):
                 _to_text(tensors["tokenizer"]), Folding(tensors["folding"].numpy())
             )
             self._build(AutoModel.from_config(config, dtype=torch.float32), wordpieces)
-            self._model.load_state_dict(under("network.", tensors))
+            self._model.load_state_dict(with_prefix("network.", tensors))
         return self
 
     def _build(self, encoder: PreTrainedModel, wordpieces: WordPieceEncoder) -> None:
