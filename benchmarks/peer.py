@@ -7,14 +7,16 @@ from rows import RUNS
 CONFIG = RUNS / "ner.cfg"
 
 
-def write_config() -> None:
-    """Writes what `spacy init config -l zh -p ner -o efficiency` does."""
+def make_config() -> Any:
+    """What `spacy init config -l zh -p ner -o efficiency` writes."""
     from spacy.cli.init_config import init_config
 
+    return init_config(lang="zh", pipeline=["ner"], optimize="efficiency")
+
+
+def write_config() -> None:
     RUNS.mkdir(parents=True, exist_ok=True)
-    init_config(lang="zh", pipeline=["ner"], optimize="efficiency").to_disk(
-        CONFIG, interpolate=False
-    )
+    make_config().to_disk(CONFIG, interpolate=False)
 
 
 def corpus_paths(corpus: str) -> dict[str, Any]:

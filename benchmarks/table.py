@@ -56,16 +56,16 @@ def write_tables() -> None:
         rows = [row for row in ROWS if row.corpus in table.corpora and results[row.key]]
         write_table(name, [header, *(_cells(table, r, results[r.key], machines) for r in rows)])
     key = "; ".join(f"({number}) {name}" for number, name in enumerate(machines, start=1))
-    _fill("hardware", f"Hardware: {key}.\n")
+    write_text("hardware", f"Hardware: {key}.\n")
 
 
 def write_table(name: str, cells: Cells, page: Path = PAGE) -> None:
     header, *rows = cells
     lines = (f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
-    _fill(name, "".join(lines), page)
+    write_text(name, "".join(lines), page)
 
 
-def _fill(name: str, content: str, page: Path = PAGE) -> None:
+def write_text(name: str, content: str, page: Path = PAGE) -> None:
     between_marks = re.compile(rf"(?<=<!-- {name} -->\n).*(?=<!-- /{name} -->)", re.DOTALL)
     page.write_text(between_marks.sub(lambda _: content, page.read_text("utf-8")), "utf-8")
 

@@ -16,6 +16,6 @@ def use_device(gpu_id: int) -> None:
     if gpu_id >= (count := torch.cuda.device_count()):
         fail(f"There is no GPU {gpu_id}: this machine has {count}, numbered from 0. {advice}")
     if not has_cupy:
-        package = f"cupy-cuda{str(torch.version.cuda).split('.')[0]}x"
-        fail(f"spaCy needs CuPy to use a GPU: pip install {package}. {advice}")
+        package = f"cupy-cuda{str(torch.version.cuda).split('.')[0]}x[ctk]"
+        fail(f'spaCy needs CuPy to use a GPU: pip install "{package}". {advice}')
     spacy.require_gpu(gpu_id)

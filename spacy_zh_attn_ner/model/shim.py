@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from multiprocessing import parent_process
 from threading import Lock
 from typing import Any
@@ -11,7 +11,10 @@ import torch
 from thinc.api import ArgsKwargs, Optimizer, PyTorchShim
 from thinc.util import get_torch_default_device, torch2xp, xp2torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
+# cuDNN's attention is left out, because it plans anew for each shape and our shapes all differ.
+_CUDA_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 _CUDNN_LOCK = Lock()
 
 
@@ -61,11 +64,12 @@ class LazyShim(PyTorchShim):
         if os.getpid() != self._home_process and parent_process() is not None:
             # A worker of `n_process` shares the cores, and torch's threads do not survive a fork.
             torch.set_num_threads(1)
-        with torch.no_grad(), without_tf32() if self.device.type == "cuda" else nullcontext():
+        tf32 = without_tf32() if self.device.type == "cuda" else nullcontext()
+        with torch.no_grad(), tf32, self._attention_backends():
             return self._model(*inputs.args)
 
     def begin_update(self, inputs: ArgsKwargs) -> tuple[Any, Callable[[ArgsKwargs], None]]:
-        mixed = self.wants_bfloat16() and has_bfloat16(self.device)
+        mixed = self._is_mixed()
         precision = torch.autocast(self.device.type, torch.bfloat16) if mixed else nullcontext()
         with self._training(), precision:
             outputs = self._model(*inputs.args)
@@ -110,9 +114,20 @@ class LazyShim(PyTorchShim):
     def _training(self) -> Iterator[None]:
         self._model.train()
         try:
-            yield
+            with self._attention_backends():
+                yield
         finally:
             self._model.eval()
+
+    def _attention_backends(self) -> AbstractContextManager:
+        if self.device.type == "cuda":
+            return sdpa_kernel(_CUDA_ATTENTION)
+        # In bfloat16, the backward pass of the CPU's fused attention is slow on short texts.
+        is_slow = self._model.training and self._is_mixed()
+        return sdpa_kernel(SDPBackend.MATH) if is_slow else nullcontext()
+
+    def _is_mixed(self) -> bool:
+        return self.wants_bfloat16() and has_bfloat16(self.device)
 
     def _key(self, name: str, weight: Tensor) -> tuple[int, str]:
         # The shape is part of the key, so a grown tensor gets fresh optimizer state.

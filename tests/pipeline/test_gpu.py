@@ -47,7 +47,7 @@ def test_only_a_doc_too_large_for_the_device_goes_to_the_host():
     [
         (False, 0, "CUDA build of torch"),
         (True, 0, "no GPU 0"),
-        (True, 1, "pip install cupy-cuda13x"),
+        (True, 1, 'pip install "cupy-cuda13x[ctk]"'),
     ],
 )
 def test_asking_for_a_gpu_says_what_is_missing(monkeypatch, is_built, cards, message):

@@ -78,7 +78,10 @@ class UpstreamShim(LazyShim):
             depth = {} if layers is None else {"num_hidden_layers": layers}
             if layers and layers > (most := AutoConfig.from_pretrained(name).num_hidden_layers):
                 raise ValueError(f"it has {most} layers, so it cannot keep {layers}")
-            encoder = AutoModel.from_pretrained(name, dtype=torch.float32, **depth)
+            # With kernels, it would ask the Hub for code when it reaches a GPU.
+            encoder = AutoModel.from_pretrained(
+                name, dtype=torch.float32, use_kernels=False, **depth
+            )
         except Exception as error:  # The tokenizers library raises nothing narrower.
             raise SetupError(
                 f"Cannot read the encoder '{name}': {error}\n"
