@@ -1,6 +1,7 @@
-"""Where text may be cut: at the ends of sentences, and never inside a Latin word."""
+"""Where text may be cut: at sentence ends, and not inside a Latin word or a pair of brackets."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,6 +13,8 @@ SENTENCE_MARKS = "。！？；!?;"
 # A title is passed over whole, since it may hold a "!" or a "?".
 _SENTENCE_END = re.compile(rf"《[^《》\n]{{0,40}}》|(?P<end>[{SENTENCE_MARKS}]+[”’」』)）】]*|\n)")
 _LATIN_WORD = re.compile("[A-Za-zＡ-Ｚａ-ｚ]{2,}|[0-9０-９]{2,}")
+_OPENING, _CLOSING = "(（[［【《〈「『“", ")）]］】》〉」』”"
+_BRACKET = re.compile(f"[{re.escape(_OPENING + _CLOSING)}\n]")
 
 
 def sentences(text: str) -> Iterator[Offsets]:
@@ -25,12 +28,29 @@ def sentences(text: str) -> Iterator[Offsets]:
             start = match.end()
 
 
+def bracket_pairs(text: str) -> Iterator[Offsets]:
+    """The offsets of each opening bracket or quote, and of the one that closes it on its line."""
+    unclosed: dict[str, list[int]] = defaultdict(list)
+    for match in _BRACKET.finditer(text):
+        if (mark := match[0]) == "\n":
+            unclosed.clear()
+        elif mark in _OPENING:
+            unclosed[mark].append(match.start())
+        elif openings := unclosed[_OPENING[_CLOSING.index(mark)]]:
+            yield openings.pop(), match.start()
+
+
+def latin_words(text: str) -> list[Offsets]:
+    """The offsets of each run of Latin letters, and of each run of digits."""
+    return [word.span() for word in _LATIN_WORD.finditer(text)]
+
+
 def inside_latin_word(text: str) -> Mask:
     """The offsets that lie between two Latin letters, or between two digits.
 
     Returns: (len(text) + 1,)
     """
     inside = np.zeros(len(text) + 1, dtype=bool)
-    for word in _LATIN_WORD.finditer(text):
-        inside[word.start() + 1 : word.end()] = True
+    for start, end in latin_words(text):
+        inside[start + 1 : end] = True
     return inside

@@ -1,6 +1,7 @@
 """Read pretrained vectors. Only `initialize` needs them: a saved model holds its own copy."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 from spacy.util import get_package_path, is_package
 from spacy.vocab import Vocab
 
+from spacy_zh_attn_ner.files.hub import MIRROR_ADVICE, cache_first
 from spacy_zh_attn_ner.files.source import Encodings, Source
 from spacy_zh_attn_ner.util.errors import SetupError
 
@@ -124,4 +126,7 @@ def _read_word2vec(path: Path) -> Vectors:
 def _download(repository: str, *patterns: str) -> Path:
     from huggingface_hub import snapshot_download
 
-    return Path(snapshot_download(repository, allow_patterns=list(patterns)))
+    try:
+        return Path(cache_first(partial(snapshot_download, repository, allow_patterns=[*patterns])))
+    except Exception as error:  # Its HTTP and Xet clients have errors of their own.
+        raise OSError(f"the download failed: {error}\n{MIRROR_ADVICE}") from None

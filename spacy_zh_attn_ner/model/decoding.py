@@ -8,6 +8,7 @@ import numpy as np
 from spacy.attrs import ENT_IOB, IDX
 from spacy.tokens import Doc
 
+from spacy_zh_attn_ner.doc.boundaries import bracket_pairs
 from spacy_zh_attn_ner.doc.tokenizer import Iob
 from spacy_zh_attn_ner.features.packing import PackedTexts
 from spacy_zh_attn_ner.model import tags
@@ -34,6 +35,7 @@ class Constraints(NamedTuple):
 
     keep_presets: bool
     split_latin_words: bool
+    split_brackets: bool
     #: Each match, in the folded text, must lie within one entity.
     patterns: Sequence[re.Pattern[str]]
 
@@ -63,10 +65,23 @@ class Decoder:
         self.tokens = _Tokens(docs, scores.batch.packed)
         allowed = _allowed_tags(scores, self.tokens, constraints)
         self.crf = ChainCRF(scores.emissions, scores.transitions, allowed)
+        self.path = self.crf.best_path()
+        if not constraints.split_brackets:
+            self._keep_brackets_together()
+
+    def _keep_brackets_together(self) -> None:
+        """Bars from entities each bracket that one took without its partner, and decodes again."""
+        pairs = np.array(list(bracket_pairs(self.packed.text)), dtype=np.int64).reshape(-1, 2)
+        while len(pairs):
+            entities = tags.number_entities(self.path)[pairs]
+            halves = pairs[(entities > 0) & (entities != entities[:, ::-1])]
+            if not tags.require_outside(self.crf.allowed, halves):
+                return
+            self.path = self.crf.best_path()
 
     def best_entities(self, scheme: LabelScheme) -> list[list[TokenEntity]]:
         """Each doc's entities on the Viterbi path."""
-        tokens, path = self.tokens, self.crf.best_path()
+        tokens, path = self.tokens, self.path
         firsts, lasts, types = tags.to_spans(path)
         found: list[list[TokenEntity]] = [[] for _ in self.packed.texts]
         if len(firsts):

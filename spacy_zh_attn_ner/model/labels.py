@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import product
 
 from spacy_zh_attn_ner.model import tags
+from spacy_zh_attn_ner.model.edges import EdgeCounts
 
 
 @dataclass
@@ -16,6 +17,7 @@ class LabelScheme:
     sentiments: list[str] = field(default_factory=list)
     #: Each type's (label, sentiment), as indices. Without joint tags the sentiment is 0.
     types: list[tuple[int, int]] = field(default_factory=list)
+    edges: EdgeCounts = field(default_factory=EdgeCounts)
 
     @property
     def n_tags(self) -> int:

@@ -49,6 +49,11 @@ def to_spans(path: Ints) -> tuple[Ints, Ints, Ints]:
     return firsts, np.flatnonzero(_closes(path)), _type(path[firsts])
 
 
+def number_entities(path: Ints) -> Ints:
+    """The entity that each position lies in, counted from 1, or 0 outside them."""
+    return np.cumsum(_opens(path)) * (path != OUTSIDE)
+
+
 def allow(n_tags: int, outside: Mask, edges: Mask | None = None) -> Mask:
     """Allow only O where `outside`, and entities only from one edge to another.
 
@@ -96,6 +101,13 @@ def may_continue(allowed: Mask) -> Mask:
 def forbid_continuing(allowed: Mask, positions: Ints) -> None:
     """Disallows the inside and end tags at `positions`, in place."""
     allowed[positions] &= ~_continues(np.arange(allowed.shape[1]))
+
+
+def require_outside(allowed: Mask, positions: Ints) -> bool:
+    """Allows only O at those of `positions` that allow it, and says whether there were any."""
+    positions = positions[allowed[positions, OUTSIDE]]
+    allowed[positions, OUTSIDE + 1 :] = False
+    return bool(len(positions))
 
 
 def require_entity(allowed: Mask, start: int, end: int, edges: Mask) -> None:

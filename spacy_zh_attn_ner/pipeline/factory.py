@@ -59,7 +59,7 @@ DEFAULT_MODEL = {
         "aliases": [],
         "value_labels": [],
         "entity_patterns": [],
-        "split_latin_words": True,
+        "split_latin_words": None,
         "set_sentences": False,
         "scorer": {"@scorers": "zh_attn_ner.Scorer.v1"},
     },
@@ -76,7 +76,7 @@ def make_recognizer(
     aliases: list[list[str]],
     value_labels: list[str],
     entity_patterns: list[str],
-    split_latin_words: bool,
+    split_latin_words: bool | None,
     set_sentences: bool,
     scorer: Callable | None,
 ) -> TrainablePipe:

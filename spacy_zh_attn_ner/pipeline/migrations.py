@@ -49,7 +49,8 @@ def _from_2(cfg: Settings, tensors: Tensors) -> None:
 
 
 def _from_3(cfg: Settings, tensors: Tensors) -> None:
-    """Format 3 has other names for the same things."""
+    """Format 3 has other names for the same things, and its entities may cut through anything."""
+    cfg["edge_counts"] = {"cut_words": 1, "cut_pairs": 1}
     cfg["entity_types"] = cfg.pop("kinds")
     for old, new in _RENAMED_IN_4.items():
         for name in [name for name in tensors if name.startswith(old)]:

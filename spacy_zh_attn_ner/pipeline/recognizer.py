@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,11 +17,12 @@ from thinc.api import Optimizer, set_dropout_rate
 from spacy_zh_attn_ner.core_entities.fitting import RankerTrainer
 from spacy_zh_attn_ner.core_entities.ranking import Ranker
 from spacy_zh_attn_ner.core_entities.salience import MAX_CANDIDATES
-from spacy_zh_attn_ner.doc.extensions import register_extensions
+from spacy_zh_attn_ner.doc.extensions import GOLD_LABELS_KEY, register_extensions
 from spacy_zh_attn_ner.doc.gold import Gold, is_within, read_gold
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
 from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
 from spacy_zh_attn_ner.model.decoding import Constraints, Decoder
+from spacy_zh_attn_ner.model.edges import EdgeCounts
 from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.masking import mask_names
 from spacy_zh_attn_ner.model.scores import Batch, Gradients, Scores
@@ -64,7 +66,7 @@ class Recognizer(TrainablePipe):
         aliases: Sequence[Sequence[str]],
         value_labels: Collection[str],
         entity_patterns: Sequence[str],
-        split_latin_words: bool,
+        split_latin_words: bool | None,
         set_sentences: bool,
         scorer: Callable[..., dict[str, Any]] | None,
         upstream: Callable[[Iterable[Doc]], Iterable[Doc]],
@@ -87,6 +89,7 @@ class Recognizer(TrainablePipe):
         self.split_latin_words = split_latin_words
         self.set_sentences = set_sentences
         self.scorer = scorer
+        self._former: Recognizer | None = None
         register_extensions()
 
     def __setstate__(self, state: Any) -> None:
@@ -109,10 +112,6 @@ class Recognizer(TrainablePipe):
     @property
     def label_data(self) -> list[str]:
         return list(self.labels)
-
-    @property
-    def is_resizable(self) -> bool:
-        return True
 
     def add_label(self, label: str) -> int:
         if not isinstance(label, str) or not label:
@@ -164,7 +163,9 @@ class Recognizer(TrainablePipe):
         return self._predict_sentiment(scores, entities, spans)
 
     def _constraints(self, keep_presets: bool) -> Constraints:
-        return Constraints(keep_presets, self.split_latin_words, self.entity_patterns)
+        edges, asked = self.scheme.edges, self.split_latin_words
+        split_words = edges.cuts_words if asked is None else asked
+        return Constraints(keep_presets, split_words, edges.cuts_pairs, self.entity_patterns)
 
     def _predict_sentiment(
         self, scores: Scores, entities: Sequence[Entities], spans: Spans
@@ -209,6 +210,7 @@ class Recognizer(TrainablePipe):
         for label in labels or ():
             self.add_label(label)
         self.ranker.weights, self.ranker_trainer = None, RankerTrainer(self.ranker)
+        self.scheme.edges = EdgeCounts()
         golds = [read_gold(example) for example in get_examples()]
         self._grow_vocabularies(golds)
         if self.sentiments and not self.scheme.has_sentiment:
@@ -243,6 +245,36 @@ class Recognizer(TrainablePipe):
             self.finish_update(sgd)
         losses[self.name] += loss
         return losses
+
+    @property
+    def _rehearsal_model(self) -> Recognizer | None:
+        """What `rehearse` imitates. `nlp.resume_training` sets it to a copy of the model."""
+        return self._former
+
+    @_rehearsal_model.setter
+    def _rehearsal_model(self, model: Tagger) -> None:
+        if not model.layers:
+            shared = {id(self.model): model, id(self.vocab): self.vocab, id(self._former): None}
+            self._former = deepcopy(self, shared)
+
+    def rehearse(
+        self,
+        examples: Iterable[Example],
+        *,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+        drop: float = 0.0,
+    ) -> dict[str, float]:
+        """Trains on the answers that the component gave when training was resumed."""
+        if self._former is None:
+            raise ValueError("Rehearsal needs `nlp.resume_training()` first, and no transformer.")
+        docs = [example.predicted for example in examples]
+        answers = list(self._former.pipe(doc.copy() for doc in docs))
+        for answer in answers:
+            answer.user_data[GOLD_LABELS_KEY] = self._former.labels
+        # `nlp.rehearse` passes a stand-in for the optimizer, which takes no `lr_scale`.
+        step: Any = sgd and (lambda *args, lr_scale: sgd(*args))
+        return self.update(map(Example, docs, answers), drop=drop, sgd=step, losses=losses)
 
     def get_loss(self, examples: Iterable[Example], scores: Scores) -> tuple[float, Gradients]:
         golds = [read_gold(example) for example in examples]
@@ -280,6 +312,7 @@ class Recognizer(TrainablePipe):
     def _grow_vocabularies(self, golds: Sequence[Gold]) -> None:
         """Adds new labels and characters, which a sourced or streamed model meets in `update`."""
         self.shim.featurizer.learn_chars(gold.text for gold in golds)
+        self.scheme.edges.add(golds)
         self.scheme.add(
             sorted({label for gold in golds for _, _, label in gold.entities}),
             sorted({name for gold in golds for name in gold.sentiments.values()}),

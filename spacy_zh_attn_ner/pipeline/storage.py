@@ -1,6 +1,7 @@
 """The files of a saved component. docs/component.md lists them."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from typing import Any
 
 import safetensors.torch
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from spacy_zh_attn_ner.core_entities.ranking import Ranker
 from spacy_zh_attn_ner.core_entities.salience import Salience
+from spacy_zh_attn_ner.model.edges import EdgeCounts
 from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.wrapper import TaggerShim
 from spacy_zh_attn_ner.pipeline.migrations import migrate
@@ -30,6 +32,7 @@ def to_files(
         "labels": scheme.labels,
         "sentiments": scheme.sentiments,
         "entity_types": scheme.types,
+        "edge_counts": asdict(scheme.edges),
         "core_weights": ranker.weights and ranker.weights._asdict(),
     }
     writers = {CFG: lambda: srsly.json_dumps(cfg).encode(), WEIGHTS: shim.to_bytes}
@@ -51,6 +54,7 @@ def from_files(
     if CFG not in exclude:
         scheme.labels, scheme.sentiments = cfg["labels"], cfg["sentiments"]
         scheme.types = [(label, sentiment) for label, sentiment in cfg["entity_types"]]
+        scheme.edges = EdgeCounts(**cfg["edge_counts"])
         ranker.weights = cfg["core_weights"] and Salience(**cfg["core_weights"])
     shim.from_tensors(tensors)
     if tensors and shim.network.sizes != (scheme.n_tags, scheme.n_head_classes):

@@ -16,13 +16,15 @@ from spacy.vocab import Vocab
 
 from spacy_zh_attn_ner.corpus.docbin import read_docs
 from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS
-from spacy_zh_attn_ner.doc.extensions import GOLD_LABELS_KEY, store, stored_values
+from spacy_zh_attn_ner.doc.extensions import GOLD_CORE_KEY, GOLD_LABELS_KEY, store
 from spacy_zh_attn_ner.doc.gold import read_gold, set_gold
 from spacy_zh_attn_ner.doc.tokenizer import split_characters
 from spacy_zh_attn_ner.features.gazetteer import read_gazetteer
 from spacy_zh_attn_ner.training.swapping import Names, swap_names
 from spacy_zh_attn_ner.util.errors import require_range
 
+# In tokens. A step of training holds about 20 KB for each, and few articles are longer.
+MAX_LENGTH = 5000
 _ENDINGS = SENTENCE_MARKS + "\n"
 
 Reader = Callable[[Language], Iterable[Example]]
@@ -59,12 +61,20 @@ def _sentence_starts(doc: Doc) -> list[int]:
 
 
 def _packed_starts(doc: Doc, max_length: int) -> list[int]:
+    if not 0 < max_length < len(doc):
+        return []
     starts = [0]
-    if 0 < max_length < len(doc):
-        for start, end in pairwise([*_sentence_starts(doc), len(doc)]):
-            if end - starts[-1] > max_length:
-                starts.append(start)
-    return starts[1:]
+    for start, end in pairwise([*_sentence_starts(doc), len(doc)]):
+        if end - starts[-1] > max_length:
+            starts.append(start)
+    return sorted({*starts[1:], *_forced_starts(doc, starts, max(max_length, MAX_LENGTH))})
+
+
+def _forced_starts(doc: Doc, starts: list[int], limit: int) -> Iterator[int]:
+    """Cuts each run that is too long although it is one sentence, outside its entities."""
+    for start, end in pairwise([*starts, len(doc)]):
+        for at in range(start + limit, end, limit):
+            yield from islice((i for i in range(at, end) if doc[i].ent_iob_ != "I"), 1)
 
 
 def _cut(doc: Doc, starts: list[int]) -> Iterator[Doc]:
@@ -74,18 +84,19 @@ def _cut(doc: Doc, starts: list[int]) -> Iterator[Doc]:
     # Or each part would make the whole doc's table anew.
     columns = list(doc._get_array_attrs())
     table: dict[str, Any] = {"array_head": columns, "array": doc.to_array(columns)}
-    # Only these go with a part: it takes a whole article to have core entities.
-    values = {name: sorted(stored_values(name, doc)) for name in ("sentiment", "soft_sentiment")}
-    labels = {(start, end): label for start, end, label in stored_values("sentiment_label", doc)}
-    shared = {key: value for key, value in doc.user_data.items() if key == GOLD_LABELS_KEY}
+    gold = read_gold(Example(doc, doc))
+    labels = {entity[:2]: entity[2] for entity in gold.entities}
+    values = {"sentiment": gold.sentiments, "soft_sentiment": gold.soft_sentiments}
+    spans = sorted(gold.sentiments)
     for start, end in pairwise([0, *starts, len(doc)]):
         span = doc[start:end]
         part, shift = span.as_doc(**table), span.start_char
-        part.user_data.update(shared)
-        for name, own in values.items():
-            first, stop = (bisect_left(own, (offset,)) for offset in (shift, span.end_char))
-            for a, b, value in own[first:stop]:
-                store(part.user_data, a - shift, b - shift, labels.get((a, b), ""), **{name: value})
+        # An article says what it is about in its opening.
+        keys = [GOLD_LABELS_KEY] if start else [GOLD_LABELS_KEY, GOLD_CORE_KEY]
+        part.user_data.update({key: doc.user_data[key] for key in keys if key in doc.user_data})
+        for a, b in spans[bisect_left(spans, (shift,)) : bisect_left(spans, (span.end_char,))]:
+            own = {name: by_span[a, b] for name, by_span in values.items() if (a, b) in by_span}
+            store(part.user_data, a - shift, b - shift, labels.get((a, b), ""), **own)
         yield part
 
 
@@ -105,7 +116,7 @@ def _with_names(corpus: Reader, names: Names, rate: float, nlp: Language) -> Ite
 def make_corpus(
     path: Path | None,
     gold_preproc: bool = False,
-    max_length: int = 0,
+    max_length: int = MAX_LENGTH,
     limit: int = 0,
     augmenter: Callable | None = None,
     shuffle: bool = False,

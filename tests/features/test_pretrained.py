@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import httpx2
 import huggingface_hub
 import numpy as np
 import pytest
@@ -88,6 +89,20 @@ def test_a_failed_fetch_says_how_to_supply_vectors_or_go_without(monkeypatch, lo
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(SetupError, match=r"(?s)'absent'.*vectors PATH.*--paths\.vectors none"):
         load("absent")
+
+
+def test_cached_files_need_no_network_and_a_broken_download_is_named(monkeypatch, encoder):
+    def download(name, local_files_only=False, **_):
+        if not local_files_only:
+            raise httpx2.ReadError("the line broke")
+        if name != "some/cached":
+            raise huggingface_hub.errors.LocalEntryNotFoundError(name)
+        return encoder
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    assert vector(load_char_vectors("some/cached"), "北") == TABLE[3].tolist()
+    with pytest.raises(SetupError, match=r"(?s)the line broke.*HF_ENDPOINT"):
+        load_char_vectors("some/other")
 
 
 def test_a_pipeline_without_vectors_is_refused(tmp_path):

@@ -203,7 +203,20 @@ def test_gold_sentiment_survives_the_reader_and_its_splitting(settings, lengths,
         for (a, b), sentiment in gold.sentiments.items()
     ]
     assert found == [("李雷", "good"), ("王芳", "坏")] * 4
-    assert golds[0].core == (None if settings else [("李雷", None)])
+    assert [gold.core for gold in golds] == [[("李雷", None)], *[None] * (len(golds) - 1)]
+
+
+@pytest.mark.parametrize("mark", ["。", "，"])
+def test_a_huge_text_is_cut_by_default_and_loses_nothing(mark, tmp_path):
+    nlp, count = spacy.blank("zh"), 1500
+    ents = [(7 * n, 7 * n + 3, "PER") for n in range(count)]
+    (example,) = examples_of(nlp, [(f"韩梅梅去上海{mark}" * count, ents)])
+    example.reference.user_data[GOLD_CORE_KEY] = [{"text": "韩梅梅", "sentiment": "good"}]
+    DocBin(docs=[example.reference], store_user_data=True).to_disk(tmp_path / "corpus.spacy")
+    golds = list(map(read_gold, make_corpus(tmp_path / "corpus.spacy")(nlp)))
+    assert len(golds) == 3 and "".join(gold.text for gold in golds) == example.text
+    found = [(g.text[a:b], g.sentiments[a, b]) for g in golds for a, b, _ in g.entities]
+    assert found == [("韩梅梅", "good")] * count and golds[0].core == [("韩梅梅", "good")]
 
 
 def test_sentiment_is_in_the_training_table_and_helps_choose_the_model(project, nlp):

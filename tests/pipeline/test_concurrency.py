@@ -41,6 +41,15 @@ def test_four_threads_get_the_answers_of_one(own_nlp):
         assert_same_answers(pool.map(own_nlp, TEXTS * 4), [own_nlp(text) for text in TEXTS] * 4)
 
 
+def test_threads_on_ever_new_texts_leave_the_vocabulary_as_it_was(own_nlp):
+    texts = [f"王建军在南京花了{number}元" for number in range(250)]
+    list(own_nlp.pipe(texts[:10]))
+    sizes = len(own_nlp.vocab), len(own_nlp.vocab.strings)
+    with ThreadPoolExecutor(4) as pool:
+        assert {doc.ents[0].text for doc in pool.map(own_nlp, texts)} == {"王建军"}
+    assert (len(own_nlp.vocab), len(own_nlp.vocab.strings)) == sizes
+
+
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 @pytest.mark.slow
 def test_two_processes_get_the_answers_of_one(model_path, tmp_path, method):

@@ -4,10 +4,10 @@ import random
 
 import pytest
 import spacy
-from helpers import names, spans
+from helpers import assert_same_answers, examples_of, fresh_nlp, names, network_of, spans, teach
 from spacy.tokens import Doc
 
-from spacy_zh_attn_ner.doc.boundaries import inside_latin_word
+from spacy_zh_attn_ner.doc.boundaries import bracket_pairs, inside_latin_word
 
 
 @pytest.fixture(scope="module")
@@ -58,3 +58,34 @@ def test_boundaries_that_are_set_stay(strict):
     doc = Doc(strict.vocab, list("好。好好。好"), [False] * 6)
     doc[2].is_sent_start, doc[3].is_sent_start = False, True
     assert [sent.text for sent in strict(doc).sents] == ["好。好", "好。", "好"]
+
+
+def taught(corpus):
+    nlp = fresh_nlp(corpus)
+    return teach(nlp, examples_of(nlp, corpus))
+
+
+def test_entities_cut_words_and_brackets_only_if_the_data_does(tmp_path):
+    corpus = [("买iPhonePro", [(1, 7, "X")]), ("见（青禾）了", [(1, 4, "X")])]
+    taught(corpus).to_disk(tmp_path)
+    nlp = spacy.load(tmp_path)
+    assert [(doc.text, spans(doc)) for doc in nlp.pipe(text for text, _ in corpus)] == corpus
+    edges = nlp.get_pipe("zh_attn_ner").scheme.edges
+    edges.whole_words, edges.whole_pairs = 10 * edges.cut_words, 10 * edges.cut_pairs
+    assert not {"iPhone", "（青禾"} & {ent.text for text, _ in corpus for ent in nlp(text).ents}
+
+
+def test_no_entity_holds_half_a_pair_whatever_the_scores():
+    nlp, rng = fresh_nlp(), random.Random(0)
+    network_of(nlp).emit.bias.data[1:] = 1.0
+    texts = ["".join(rng.choices("（）《》“”李雷上海 \n", k=30)) for _ in range(50)]
+    docs = list(nlp.pipe(texts))
+    assert any("（" in ent.text for doc in docs for ent in doc.ents)
+    assert_same_answers(docs, map(nlp, texts))
+    for text, doc in zip(texts, docs, strict=True):
+        for opening, closing in bracket_pairs(text):
+            assert all((a <= opening < b) == (a <= closing < b) for a, b, _ in spans(doc))
+
+
+def test_a_shipped_config_sets_sentences(nlp):
+    assert [sent.text for sent in nlp("王建军来了。李娜呢？").sents] == ["王建军来了。", "李娜呢？"]

@@ -146,3 +146,20 @@ def test_transitions_learn_at_their_own_rate():
     after = weights_of(teach(nlp, examples_of(nlp), 1, Adam(0.01, L2=0.0)))
     step = {name: (after[name] - before[name]).abs().max().item() for name in before}
     assert step["transitions.scores"] == pytest.approx(10 * step["emit.bias"], rel=0.01)
+
+
+def test_rehearsal_brings_back_what_new_data_made_it_forget():
+    nlp = fresh_nlp()
+    teach(nlp, examples_of(nlp))
+    texts = [text for text, _ in TINY_CORPUS]
+    raw = [Example(doc, doc) for doc in map(nlp.make_doc, texts)]
+    with pytest.raises(ValueError, match="resume_training"):
+        nlp.rehearse(raw)
+    nlp.resume_training()
+    teach(nlp, examples_of(nlp, [(text, []) for text in texts]))
+    assert not any(doc.ents for doc in nlp.pipe(texts))
+    optimizer = Adam(0.01, use_averages=False)
+    for _ in range(60):
+        nlp.rehearse(raw, sgd=optimizer)
+    assert [(doc.text, spans(doc)) for doc in nlp.pipe(texts)] == TINY_CORPUS
+    assert not nlp.get_pipe("zh_attn_ner").is_resizable

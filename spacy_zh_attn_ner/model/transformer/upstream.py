@@ -19,6 +19,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
 from spacy_zh_attn_ner.features.folding import Folding
+from spacy_zh_attn_ner.files.hub import MIRROR_ADVICE, cache_first
 from spacy_zh_attn_ner.model.shim import LazyShim, has_bfloat16, with_prefix
 from spacy_zh_attn_ner.model.transformer.listener import CharacterBatch
 from spacy_zh_attn_ner.model.transformer.wordpieces import WordPieceEncoder, encoder_folding
@@ -69,26 +70,31 @@ class UpstreamShim(LazyShim):
             self._model.encoder.to(torch.bfloat16)
 
     def initialize(self) -> None:
-        name, layers = self.architecture.name, self.architecture.layers
         try:
-            tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
-            wordpieces = WordPieceEncoder(tokenizer.to_str(), encoder_folding())
-            if not wordpieces.reads_chinese():
-                raise ValueError("its tokenizer is missing, or turns all Chinese into unknowns")
-            depth = {} if layers is None else {"num_hidden_layers": layers}
-            if layers and layers > (most := AutoConfig.from_pretrained(name).num_hidden_layers):
-                raise ValueError(f"it has {most} layers, so it cannot keep {layers}")
-            # With kernels, it would ask the Hub for code when it reaches a GPU.
-            encoder = AutoModel.from_pretrained(
-                name, dtype=torch.float32, use_kernels=False, **depth
-            )
+            encoder, wordpieces = cache_first(self._load)
         except Exception as error:  # The tokenizers library raises nothing narrower.
             raise SetupError(
-                f"Cannot read the encoder '{name}': {error}\n"
+                f"Cannot read the encoder '{self.architecture.name}': {error}\n{MIRROR_ADVICE}\n"
                 "Name a Hugging Face encoder or its folder with --paths.encoder PATH.\n"
                 'In the project: --vars.overrides "paths.encoder=PATH".'
             ) from None
         self._build(encoder, wordpieces)
+
+    def _load(self, **options: Any) -> tuple[PreTrainedModel, WordPieceEncoder]:
+        name, layers = self.architecture.name, self.architecture.layers
+        config = AutoConfig.from_pretrained(name, **options)
+        if layers and layers > (most := config.num_hidden_layers):
+            raise ValueError(f"it has {most} layers, so it cannot keep {layers}")
+        config.update({"num_hidden_layers": layers} if layers else {})
+        # With kernels, it would ask the Hub for code when it reaches a GPU.
+        encoder = AutoModel.from_pretrained(
+            name, config=config, dtype=torch.float32, use_kernels=False, **options
+        )
+        tokenizer = AutoTokenizer.from_pretrained(name, **options).backend_tokenizer
+        wordpieces = WordPieceEncoder(tokenizer.to_str(), encoder_folding())
+        if not wordpieces.reads_chinese():
+            raise OSError("its tokenizer is missing, or turns all Chinese into unknowns")
+        return encoder, wordpieces
 
     def to_bytes(self) -> bytes:
         tensors = {}
