@@ -274,7 +274,8 @@ class Recognizer(TrainablePipe):
             answer.user_data[GOLD_LABELS_KEY] = self._former.labels
         # `nlp.rehearse` passes a stand-in for the optimizer, which takes no `lr_scale`.
         step: Any = sgd and (lambda *args, lr_scale: sgd(*args))
-        return self.update(map(Example, docs, answers), drop=drop, sgd=step, losses=losses)
+        taught = map(Example, docs, answers, strict=True)
+        return self.update(taught, drop=drop, sgd=step, losses=losses)
 
     def get_loss(self, examples: Iterable[Example], scores: Scores) -> tuple[float, Gradients]:
         golds = [read_gold(example) for example in examples]
