@@ -234,89 +234,85 @@ assets:
     checksum: "cf9324e85fc1b8ee05c794cb7ff74e45"
 
 workflows:
-  train: [fetch, convert, fit, evaluate, report, show]
-  distill: [fetch, convert, teach]
-  ready: [ready-prepare, ready-convert, ready-teacher, ready-student, ready-ship]
+  train: [plan, fetch, convert, fit, evaluate, report, show]
+  distill: [plan-distill, fetch, convert, teach]
+  ready: [ready-plan, ready-prepare, ready-convert, ready-teacher, ready-student, ready-ship]
 
+# Most steps list no outputs, and so always run: weasel would miss a renamed file, or one that an
+# override names. Training keeps a model whose inputs have not changed.
+# Quote whole words, with single quotes. On Windows they reach the step, which removes them.
 commands:
+  - name: plan
+    help: Print what the train workflow will do, and check its settings
+    script:
+      - >-
+        python -m spacy_zh_attn_ner project plan '${vars.corpus}' 'configs/${vars.config}.cfg'
+        'training/${vars.name}' --format '${vars.format}' --vectors '${vars.vectors}'
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id} ${vars.overrides}
+
   - name: fetch
     help: Download the corpus, unless it is here already, and verify its checksums
     script:
-      - python -m spacy_zh_attn_ner project fetch ${vars.corpus} --format ${vars.format}
+      - python -m spacy_zh_attn_ner project fetch '${vars.corpus}' --format '${vars.format}'
 
   - name: convert
     help: Convert the corpus to .spacy files
     script:
-      - python -m spacy_zh_attn_ner project convert ${vars.corpus} --format ${vars.format}
-    deps:
-      - project.yml
-      - assets/${vars.corpus}
-    outputs:
-      - corpus/${vars.corpus}/train.spacy
-      - corpus/${vars.corpus}/dev.spacy
-      - corpus/${vars.corpus}/test.spacy
+      - python -m spacy_zh_attn_ner project convert '${vars.corpus}' --format '${vars.format}'
 
   - name: fit
     help: Train a model, and keep the one that does best on the dev split
     script:
       - >-
-        python -m spacy_zh_attn_ner project fit ${vars.corpus} 'configs/${vars.config}.cfg'
-        'training/${vars.name}' --vectors '${vars.vectors}' --seed ${vars.seed}
+        python -m spacy_zh_attn_ner project fit '${vars.corpus}' 'configs/${vars.config}.cfg'
+        'training/${vars.name}' --reuse --vectors '${vars.vectors}' --seed ${vars.seed}
         --gpu-id ${vars.gpu_id} ${vars.overrides}
-    deps:
-      - project.yml
-      - configs/${vars.config}.cfg
-      - corpus/${vars.corpus}/train.spacy
-      - corpus/${vars.corpus}/dev.spacy
-    outputs:
-      - training/${vars.name}/model-best
 
   - name: evaluate
     help: Score the model on the test split
     script:
       - >-
         python -m spacy_zh_attn_ner project evaluate 'training/${vars.name}/model-best'
-        corpus/${vars.corpus}/test.spacy 'metrics/${vars.name}.json' --gpu-id ${vars.gpu_id}
+        'corpus/${vars.corpus}/test.spacy' 'metrics/${vars.name}.json' --gpu-id ${vars.gpu_id}
     deps:
       - training/${vars.name}/model-best
       - corpus/${vars.corpus}/test.spacy
-    outputs:
-      - metrics/${vars.name}.json
-    no_skip: true
 
   - name: report
     help: Write a page of scores, thresholds and the worst errors on the dev split
     script:
       - >-
-        python -m spacy_zh_attn_ner report 'training/${vars.name}/model-best'
-        corpus/${vars.corpus}/dev.spacy 'metrics/${vars.name}.html' --gpu-id ${vars.gpu_id}
+        python -m spacy_zh_attn_ner project report 'training/${vars.name}/model-best'
+        'corpus/${vars.corpus}/dev.spacy' 'metrics/${vars.name}.html' --gpu-id ${vars.gpu_id}
     deps:
       - training/${vars.name}/model-best
       - corpus/${vars.corpus}/dev.spacy
-    outputs:
-      - metrics/${vars.name}.html
 
   - name: show
     help: Print a few annotated test sentences, and how to load the model
     script:
       - >-
         python -m spacy_zh_attn_ner project show 'training/${vars.name}/model-best'
-        corpus/${vars.corpus}/test.spacy
+        'corpus/${vars.corpus}/test.spacy'
     deps:
       - training/${vars.name}/model-best
       - corpus/${vars.corpus}/test.spacy
+
+  - name: plan-distill
+    help: Print what the distill workflow will do, and check its settings
+    script:
+      - >-
+        python -m spacy_zh_attn_ner project distill '${vars.corpus}' '${vars.config}' '${vars.name}'
+        --plan --raw '${vars.raw}' --text-field '${vars.text_field}' --teacher '${vars.teacher}'
+        --vectors '${vars.vectors}' --seed ${vars.seed} --gpu-id ${vars.gpu_id} ${vars.overrides}
 
   - name: teach
     help: Train a teacher, label the raw text with it, and train a fast model on that and the corpus
     script:
       - >-
-        python -m spacy_zh_attn_ner project distill ${vars.corpus} '${vars.config}' '${vars.name}'
+        python -m spacy_zh_attn_ner project distill '${vars.corpus}' '${vars.config}' '${vars.name}'
         --raw '${vars.raw}' --text-field '${vars.text_field}' --teacher '${vars.teacher}'
         --vectors '${vars.vectors}' --seed ${vars.seed} --gpu-id ${vars.gpu_id} ${vars.overrides}
-    deps:
-      - corpus/${vars.corpus}/train.spacy
-      - corpus/${vars.corpus}/dev.spacy
-    no_skip: true
 
   - name: package
     help: Build a wheel of the model, which installs with pip and loads by name
@@ -326,15 +322,21 @@ commands:
         'packages/${vars.name}' --metrics 'metrics/${vars.name}.json'
     deps:
       - training/${vars.name}/model-best
-    outputs:
-      - packages/${vars.name}
+
+  - name: ready-plan
+    help: Print what the ready workflow will train, and check its settings
+    script:
+      - >-
+        python -m spacy_zh_attn_ner project distill ready ready ready --plan
+        --raw assets/generated/raw.txt --teacher training/ready-teacher/model-last
+        --vectors '${vars.vectors}' --seed ${vars.seed} --gpu-id ${vars.gpu_id} ${vars.overrides}
 
   - name: ready-prepare
     help: Fetch the ready pipeline's sources, and make its name list, phrases and raw text
     script:
       - python scripts/check_written.py
       - python -m spacy_zh_attn_ner project fetch open
-      - python scripts/prepare.py --vectors ${vars.vectors}
+      - python scripts/prepare.py --vectors '${vars.vectors}'
     deps:
       - scripts
       - assets/written
@@ -346,30 +348,18 @@ commands:
     script:
       - python -m spacy_zh_attn_ner project fetch ready
       - python -m spacy_zh_attn_ner project convert ready
-    deps:
-      - project.yml
-      - assets/written/texts
-      - assets/generated/phrases.txt
-    outputs:
-      - corpus/ready
 
   - name: ready-teacher
     help: Train the ready pipeline's teacher, which is the lower ten layers of BERT
     script:
       - >-
         python -m spacy_zh_attn_ner project fit ready configs/bert.cfg training/ready-teacher
-        --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --reuse --seed ${vars.seed} --gpu-id ${vars.gpu_id}
         corpora.train.names=assets/generated/names.tsv corpora.train.names_rate=0.2
         corpora.dev.limit=100 initialize.after_init.evaluations=2
         training.max_epochs=1 training.batcher.size=1400 training.optimizer.learn_rate.peak=0.0016
         components.transformer.model.layers=10 components.transformer.model.frozen_layers=5
         components.transformer.model.dropout=0.0
-    deps:
-      - configs/bert.cfg
-      - corpus/ready
-      - assets/generated/names.tsv
-    outputs:
-      - training/ready-teacher/model-last
 
   - name: ready-student
     help: Label the raw text with the teacher, and train the ready pipeline on it and the corpus
@@ -377,15 +367,8 @@ commands:
       - >-
         python -m spacy_zh_attn_ner project distill ready ready ready
         --raw assets/generated/raw.txt --teacher training/ready-teacher/model-last
-        --vectors ${vars.vectors} --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+        --vectors '${vars.vectors}' --seed ${vars.seed} --gpu-id ${vars.gpu_id}
         paths.names=assets/generated/names.tsv ${vars.overrides}
-    deps:
-      - configs/ready.cfg
-      - corpus/ready
-      - assets/generated
-      - training/ready-teacher/model-last
-    outputs:
-      - training/ready/model-last
 
   - name: ready-ship
     help: Put the trained model into the package

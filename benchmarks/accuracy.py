@@ -86,7 +86,8 @@ def measure(row: Row, seed: int, options: argparse.Namespace) -> dict[str, Any]:
         capped = True
     run = {"minutes": round((clock() - start) / 60, 1), "capped": capped}
     run |= {"gpu": True} if options.gpu_id >= 0 else {}
-    scores = score(output / "model-best", row.corpus)
+    stopped = sorted(output.glob("unfinished-*"))
+    scores = score((stopped[-1] if stopped else output) / "model-best", row.corpus)
     return {"row": row.key, "seed": seed, **scores, **run, "hardware": hardware(options.gpu_id)}
 
 

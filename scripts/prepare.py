@@ -27,7 +27,7 @@ def write_lines(name: str, lines: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--vectors", default="auto", help="as the project's vars.vectors")
-    vectors = parser.parse_args().vectors
+    vectors = parser.parse_args().vectors.strip("'")  # weasel leaves the quotes on Windows.
     rng = random.Random(0)
     names = {path.stem: read_list(path) for path in sorted(NAMES.glob("*.txt"))}
     regular = {label: values.sample(label, VALUES_PER_LABEL, rng) for label in values.FORMS}

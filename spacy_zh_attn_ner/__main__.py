@@ -11,12 +11,14 @@ from spacy_zh_attn_ner.cli.convert import convert
 from spacy_zh_attn_ner.cli.distill import distill
 from spacy_zh_attn_ner.cli.new import new
 from spacy_zh_attn_ner.cli.report import report
+from spacy_zh_attn_ner.cli.train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(new)
 app.command()(convert)
 app.command()(annotate)
 app.command()(report)
+app.command(context_settings={"ignore_unknown_options": True})(train)
 app.command(context_settings={"ignore_unknown_options": True})(distill)
 app.add_typer(project.app, name="project")
 

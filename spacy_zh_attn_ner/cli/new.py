@@ -1,5 +1,6 @@
 """The command `new DIR`, which starts a project from the template."""
 
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -24,10 +25,11 @@ def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="New, or empt
             for path in (TEMPLATE / name).iterdir():
                 shutil.copyfile(path, folder / name / path.name)
         shutil.copyfile(TEMPLATE / "project.yml", folder / "project.yml")
+    quoted = f'"{folder}"' if os.name == "nt" else shlex.quote(str(folder))
     typer.echo(
         f"""Started a project. Try it on the sample:
 
-    cd {shlex.quote(str(folder))}
+    cd {quoted}
     spacy project run train
 
 Then put your own labelled files in assets/mine/, and name their format:

@@ -1,4 +1,4 @@
-"""Builds the config overrides for `distill` and the workflow's `fit` step."""
+"""Builds the config overrides for the commands that train."""
 
 from pathlib import Path
 from typing import Annotated, Any

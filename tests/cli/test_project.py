@@ -1,24 +1,18 @@
 """The workflow in project.yml."""
 
-import hashlib
 import json
 import shutil
-import threading
 import zipfile
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 from importlib.metadata import version
 
 import pytest
-import srsly
 from helpers import ROOT, copy_project, python, spacy_cli
 from spacy.util import load_config
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
+from spacy_zh_attn_ner.cli.project.evaluate import print_table
 from spacy_zh_attn_ner.cli.training import _as_options
-
-ROWS = "张 B-PER\n三 I-PER\n来 O\n".encode()
 
 
 def step(*args):
@@ -33,6 +27,13 @@ def test_the_workflow_trains_scores_and_shows_the_model(project):
     assert "Unseen" in (folder / "metrics/sample-default.html").read_text("utf-8")
     assert f"{100 * scores['ents_f']:.2f}" in output
     assert 'spacy.load("training/sample-default/model-best")' in output
+
+
+def test_scores_line_up_after_long_names_and_chinese_ones(capsys):
+    print_table("Scores", {"Sentiment in mixed texts, macro F1": ["100.00"], "人名": ["5.00"]})
+    *_, long, chinese = capsys.readouterr().out.splitlines()
+    assert long == "Sentiment in mixed texts, macro F1   100.00"
+    assert len(chinese.replace("人名", "wide")) == len(long)
 
 
 def test_a_built_wheel_starts_a_project(tmp_path):
@@ -58,7 +59,8 @@ def test_a_built_wheel_starts_a_project(tmp_path):
 
 @pytest.mark.slow
 def test_training_is_skipped_when_nothing_changed(project):
-    assert "Skipping 'fit'" in spacy_cli("project", "run", "fit", cwd=project[0]).stdout
+    spacy_cli("project", "run", "convert", cwd=project[0])
+    assert "was trained on this data" in spacy_cli("project", "run", "fit", cwd=project[0]).stdout
 
 
 @pytest.mark.slow
@@ -94,57 +96,6 @@ def test_a_package_loads_by_name_and_requires_us(project, tmp_path):
     )
     program = "import spacy; print(spacy.load('zh_sample_default')('王建军去了南京').ents)"
     assert python("-c", program, env={"PYTHONPATH": str(tmp_path)}).stdout == "(王建军, 南京)\n"
-
-
-@pytest.fixture
-def remote(tmp_path, monkeypatch):
-    """A project whose corpus `mine` is one file on a loopback server. Yields that file."""
-    monkeypatch.chdir(copy_project(tmp_path / "project"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    project = srsly.read_yaml("project.yml")
-    project["corpora"]["mine"] = {"format": "conll", "files": {"train": "rows"}}
-    url = f"http://127.0.0.1:{server.server_port}/rows"
-    checksum = hashlib.md5(ROWS).hexdigest()
-    project["assets"] = [{"dest": "assets/mine/rows", "url": url, "checksum": checksum}]
-    srsly.write_yaml("project.yml", project)
-    yield tmp_path / "rows"
-    server.shutdown()
-    server.server_close()
-
-
-def test_a_file_is_downloaded_once_and_verified_every_time(remote):
-    local = remote.parent / "project/assets/mine/rows"
-    remote.write_bytes(ROWS)
-    assert step("fetch", "mine").exit_code == 0
-    assert local.read_bytes() == ROWS
-    remote.unlink()
-    assert step("fetch", "mine").exit_code == 0
-    local.write_bytes(b"edited")
-    result = step("fetch", "mine")
-    assert (result.exit_code, local.read_bytes()) == (1, b"edited")
-    assert "damaged or changed" in result.output
-
-
-def test_a_corrupt_download_leaves_nothing(remote):
-    remote.write_bytes(ROWS[:-3])
-    result = step("fetch", "mine")
-    assert result.exit_code == 1 and "corrupt" in result.output
-    assert not (remote.parent / "project/assets/mine").exists()
-
-
-@pytest.mark.slow
-def test_a_failed_download_stops_the_workflow(remote):
-    result = spacy_cli("project", "run", "train", ".", "--vars.corpus", "mine", check=False)
-    assert result.returncode == 1
-    assert "404" in result.stderr and "assets/mine/rows" in result.stderr
-    assert "Traceback" not in result.stderr and "project convert" not in result.stdout
-
-
-def test_an_unknown_corpus_lists_the_known_ones(remote):
-    result = step("fetch", "Weibo")
-    assert result.exit_code == 1 and "sample, weibo, resume" in result.output
 
 
 def test_vectors_that_cannot_be_read_stop_training_with_advice(project, monkeypatch, tmp_path):

@@ -122,7 +122,7 @@ def test_labelling_goes_on_where_it_was_stopped(distill, monkeypatch, tmp_path):
 def test_bad_input_is_refused_before_any_work(distill, monkeypatch, tmp_path):
     assert "no text to learn from" in distill([distill.texts[20]]).output
     assert "is no option" in distill(RAW, "--lang", "zh").output
-    assert distill(RAW, "trainin.max_steps=5").exit_code == 1
+    assert "nearest is training.max_steps" in distill(RAW, "trainin.max_steps=5").output
     assert "trained already" in distill(RAW, "teacher.training.dropout=0").output
     assert "would replace" in distill(RAW, "--teacher", tmp_path / "out/model-best").output
     assert not (tmp_path / "out").exists()
@@ -146,8 +146,12 @@ def test_the_workflow_trains_bert_once_and_leaves_a_model_without_it(
     command = ["project", "distill", "tiny", "default", "tiny-default", *BRIEFLY]
     assert "--vars.raw" in run(*command).output
     command += ["--raw", "raw.txt", f"paths.encoder={tiny_encoder}", "teacher.training.max_steps=2"]
+    assert "nearest is training.patience" in run(*command, "teacher.training.patiense=1").output
+    assert not (tmp_path / "training").exists()
+    command.append("components.transformer.model.layers=1")
     assert (first := run(*command)).exit_code == 0, first.output
     assert "Training the teacher" in first.output
+    assert "Training the" not in run(*command).output
     hidden = "components.zh_attn_ner.model.encoder.hidden=8"
     assert run(*command, "teacher.paths.encoder=configs").exit_code == 1
     assert "Training the teacher" not in run(*command, hidden, "training.dropout=0.0").output

@@ -8,13 +8,22 @@ from spacy_zh_attn_ner.cli.project.evaluate import evaluate
 from spacy_zh_attn_ner.cli.project.fetch import fetch
 from spacy_zh_attn_ner.cli.project.fit import fit
 from spacy_zh_attn_ner.cli.project.package import package
+from spacy_zh_attn_ner.cli.project.plan import plan
+from spacy_zh_attn_ner.cli.project.quoting import UnquotingGroup
 from spacy_zh_attn_ner.cli.project.show import show
+from spacy_zh_attn_ner.cli.report import report
 
-app = typer.Typer(no_args_is_help=True, help="The steps behind `spacy project run`.")
+_WITH_OVERRIDES = {"ignore_unknown_options": True}
+
+app = typer.Typer(
+    cls=UnquotingGroup, no_args_is_help=True, help="The steps behind `spacy project run`."
+)
+app.command(context_settings=_WITH_OVERRIDES)(plan)
 app.command()(fetch)
 app.command()(convert)
-app.command(context_settings={"ignore_unknown_options": True})(fit)
-app.command(context_settings={"ignore_unknown_options": True})(distill)
+app.command(context_settings=_WITH_OVERRIDES)(fit)
+app.command(context_settings=_WITH_OVERRIDES)(distill)
 app.command()(evaluate)
+app.command()(report)
 app.command()(show)
 app.command()(package)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from itertools import chain, combinations, compress
 from pathlib import Path
@@ -25,10 +26,12 @@ from spacy_zh_attn_ner.corpus.mixing import (
     marking_only,
     without_labels,
 )
+from spacy_zh_attn_ner.corpus.readers import READERS
 from spacy_zh_attn_ner.corpus.splitting import Assigned, shuffle
 from spacy_zh_attn_ner.corpus.spool import Spool
 from spacy_zh_attn_ner.corpus.writing import write
 from spacy_zh_attn_ner.files.archives import find_member, read_members
+from spacy_zh_attn_ner.files.output import atomic_write
 from spacy_zh_attn_ner.files.source import Source
 
 type Splits = dict[str, Spool]
@@ -37,15 +40,28 @@ type Splits = dict[str, Spool]
 HELD_SHARE = 0.1
 
 
-def convert(corpus: str, format: str = "auto") -> None:
-    """Convert each split of the corpus to corpus/CORPUS/SPLIT.spacy."""
+def convert(corpus: str, format: str = "auto", source: Path | None = None) -> None:
+    """Convert each split of the corpus, or of the files in SOURCE, to corpus/CORPUS/SPLIT.spacy."""
+    if source and format == "auto":
+        fail(f"Name the format of {source} with --format: one of {', '.join(READERS)}.")
     with report_errors():
-        entry, folder = look_up(corpus, format), Path("assets", corpus)
+        entry = CorpusEntry(format) if source else look_up(corpus, format)
+        folder = source or Path("assets", corpus)
         splits = _read_mix(entry) if isinstance(entry, Mix) else read_splits(entry, folder)
-        for split, records in splits.items():
-            write(records, target := converted_folder(corpus) / f"{split}.spacy")
-            typer.echo(f"Wrote {target}: {_size(records)}")
+        _write_splits(splits, converted_folder(corpus))
         _report_overlap(splits)
+
+
+def _write_splits(splits: Splits, folder: Path) -> None:
+    """Writes every split before it replaces any, so that old and new ones do not mix."""
+    with ExitStack() as drafts:
+        for split, records in splits.items():
+            write(records, drafts.enter_context(atomic_write(target := folder / f"{split}.spacy")))
+            typer.echo(f"Wrote {target}: {_size(records)}")
+    for split in SPLITS:
+        if split not in splits and (old := folder / f"{split}.spacy").exists():
+            old.unlink()
+            typer.echo(f"Removed {old}: the corpus no longer has that split")
 
 
 def read_splits(entry: CorpusEntry, folder: Path) -> Splits:

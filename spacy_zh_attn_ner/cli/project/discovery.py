@@ -16,6 +16,8 @@ def find_splits(folder: Path, format: str) -> list[tuple[str, Path]]:
 
     The caller then holds out dev and test.
     """
+    if folder.is_file():
+        return [("train", folder)]
     paths = [path for path in sorted(folder.iterdir()) if not _NOT_DATA.match(path.name)]
     # brat's files are documents, so only a folder can be a split.
     if format.lower() == "brat" and not any(path.is_dir() and _splits_in(path) for path in paths):

@@ -1,14 +1,18 @@
-"""The workflow's `distill` step, which trains a student model and evaluates it."""
+"""The `distill` workflow's steps, which plan a student model, and train and evaluate it."""
 
 from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from spacy_zh_attn_ner.cli import distill as command
-from spacy_zh_attn_ner.cli.errors import fail
-from spacy_zh_attn_ner.cli.project.evaluate import evaluate
-from spacy_zh_attn_ner.cli.project.show import show
-from spacy_zh_attn_ner.cli.project.table import converted_folder, vectors_of
-from spacy_zh_attn_ner.cli.report import report
-from spacy_zh_attn_ner.cli.training import Overrides
+from spacy_zh_attn_ner.cli.device import use_device
+from spacy_zh_attn_ner.cli.errors import fail, report_errors
+from spacy_zh_attn_ner.cli.project.evaluate import review
+from spacy_zh_attn_ner.cli.project.plan import print_plan, require_idle
+from spacy_zh_attn_ner.cli.project.table import config_file, converted_folder, vectors_of
+from spacy_zh_attn_ner.cli.training import Overrides, settings_of
+from spacy_zh_attn_ner.distill.overrides import load_configs
 
 
 def distill(
@@ -22,27 +26,45 @@ def distill(
     vectors: str = "auto",
     seed: int = 0,
     gpu_id: int = -1,
+    plan: Annotated[bool, Option(help="Only print the settings, and check them.")] = False,
 ) -> None:
     """Run `distill` on the corpus, and score the student as the `train` workflow would."""
     if not raw:
         fail("Name the raw text that the teacher is to label: --vars.raw FILE, one text a line.")
     if name == f"{corpus}-{config}":
         name = f"{corpus if config == 'default' else name}-distilled"
-    data, output = converted_folder(corpus), Path("training", name)
-    as_config = Path("configs", f"{teacher}.cfg")
+    if config_file(teacher).is_file():
+        teacher = str(config_file(teacher))
+    data, output, student = converted_folder(corpus), Path("training", name), config_file(config)
+    own_vectors = vectors_of(corpus, vectors)
+    if plan:
+        print_plan(
+            output,
+            corpus=corpus,
+            raw=raw,
+            text_field=text_field,
+            teacher=teacher,
+            config=student,
+            vectors=own_vectors or vectors,
+            seed=seed,
+            gpu_id=gpu_id,
+            overrides=" ".join(overrides or ["none"]),
+        )
+        use_device(gpu_id)
+        with report_errors():
+            load_configs(teacher, student, settings_of(data, own_vectors, seed, overrides))
+            require_idle(output)
+        return
     command.distill(
         data,
         Path(raw),
         output,
         overrides,
-        teacher=str(as_config) if as_config.is_file() else teacher,
-        config=Path("configs", f"{config}.cfg"),
+        teacher=teacher,
+        config=student,
         text_field=text_field,
-        vectors=vectors_of(corpus, vectors),
+        vectors=own_vectors,
         seed=seed,
         gpu_id=gpu_id,
     )
-    model = output / "model-best"
-    evaluate(model, data / "test.spacy", Path("metrics", f"{name}.json"), gpu_id)
-    report(str(model), data / "dev.spacy", Path("metrics", f"{name}.html"), gpu_id=gpu_id)
-    show(model, data / "test.spacy")
+    review(name, data, gpu_id)

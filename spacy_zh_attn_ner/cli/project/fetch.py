@@ -4,35 +4,40 @@
 """
 
 import hashlib
-from http.client import HTTPException
+import os
+from http.client import HTTPException, IncompleteRead
 from pathlib import Path
+from urllib.error import HTTPError, URLError
 from urllib.request import urlopen
 
 import typer
 
-from spacy_zh_attn_ner.cli.errors import fail
+from spacy_zh_attn_ner.cli.errors import fail, report_errors
 from spacy_zh_attn_ner.cli.project.discovery import matching_files
 from spacy_zh_attn_ner.cli.project.table import Asset, CorpusEntry, Mix, look_up, look_up_part
 from spacy_zh_attn_ner.files.archives import find_member, read_members
 from spacy_zh_attn_ner.files.output import atomic_write
 from spacy_zh_attn_ner.util.errors import InputError
 
-TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS = 30
+# The environment variable that holds what to put before each URL.
+MIRROR = "ZH_NER_MIRROR"
 
 
 def fetch(corpus: str, format: str = "auto") -> None:
     """Download the corpus's files that are not here yet, and verify all of them."""
     entry, folder = look_up(corpus, format), Path("assets", corpus)
-    if isinstance(entry, CorpusEntry):
-        _fetch_files(entry, folder)
-    else:
-        _fetch_parts(entry, folder)
+    with report_errors():
+        if isinstance(entry, CorpusEntry):
+            _fetch_files(entry, folder)
+        else:
+            _fetch_parts(entry, folder)
 
 
 def _fetch_parts(mix: Mix, folder: Path) -> None:
     """Fetches each part of a mix.
 
-    It lists the parts' checksums in `folder`, so that `convert` runs again when they change.
+    It lists the parts' checksums in `folder`, for a step of project.yml to depend on.
     """
     listing = []
     for part in mix.parts:
@@ -59,17 +64,34 @@ def _fetch_files(entry: CorpusEntry, folder: Path) -> None:
 
 
 def _download(asset: Asset) -> None:
-    typer.echo(f"Downloading {asset.url}")
-    advice = f"Try again, or put the file at {asset.path} yourself."
+    mirror = os.environ.get(MIRROR, "").rstrip("/")
+    url = f"{mirror}/{asset.url}" if mirror else asset.url
+    typer.echo(f"Downloading {url}")
+    advice = f"Try again, name a mirror in {MIRROR}, or put the file at {asset.path} yourself."
     try:
-        with urlopen(asset.url, timeout=TIMEOUT_SECONDS) as response:
+        with urlopen(url, timeout=TIMEOUT_SECONDS) as response:
             data = response.read()
-    except (OSError, HTTPException) as error:
-        fail(f"Could not download {asset.url}: {error}. {advice}")
+    except (OSError, HTTPException, ValueError) as error:
+        fail(f"Could not download {url}: {_cause(error)}. {advice}")
     if not _is_intact(asset, data):
-        fail(f"The download of {asset.url} is corrupt: its checksum is not {asset.md5}. {advice}")
+        fail(f"The download of {url} is corrupt: its checksum is not {asset.md5}. {advice}")
     with atomic_write(asset.path) as draft:
         draft.write_bytes(data)
+
+
+def _cause(error: object) -> str:
+    match error:
+        case HTTPError():
+            return f"the server answered {error.code} {error.reason}"
+        case URLError():
+            return _cause(error.reason)
+        case TimeoutError():
+            return f"nothing came for {TIMEOUT_SECONDS} seconds"
+        case IncompleteRead() | ConnectionResetError() | ConnectionAbortedError():
+            return "the connection broke before the end of the file"
+        case OSError(strerror=str(reason)):
+            return reason
+    return str(error)
 
 
 def _is_intact(asset: Asset, data: bytes) -> bool:

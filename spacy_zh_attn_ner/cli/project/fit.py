@@ -1,13 +1,17 @@
-"""The workflow's `fit` step, which runs `spacy train`."""
+"""The workflow's `fit` step, which trains a model."""
 
 from pathlib import Path
+from typing import Annotated
 
-from spacy.cli.train import train
+from typer import Option
 
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import report_errors
 from spacy_zh_attn_ner.cli.project.table import converted_folder, vectors_of
 from spacy_zh_attn_ner.cli.training import Overrides, settings_of
+from spacy_zh_attn_ner.training.config import load_config
+from spacy_zh_attn_ner.training.output import OutputFolder
+from spacy_zh_attn_ner.training.run import train_model
 
 
 def fit(
@@ -18,9 +22,12 @@ def fit(
     vectors: str = "auto",
     seed: int = 0,
     gpu_id: int = -1,
+    reuse: Annotated[bool, Option(help="Keep a model whose inputs have not changed.")] = False,
 ) -> None:
-    """Run `spacy train` on the corpus."""
+    """Train on the corpus as `spacy train` does, but replace a model only by a finished one."""
     settings = settings_of(converted_folder(corpus), vectors_of(corpus, vectors), seed, overrides)
     use_device(gpu_id)
     with report_errors():
-        train(config, output, use_gpu=gpu_id, overrides=settings)
+        checked, folder = load_config(config, settings), OutputFolder(output)
+        with folder.lock():
+            train_model(checked, folder, gpu_id, reuse=reuse)

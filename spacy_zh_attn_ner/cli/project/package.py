@@ -6,10 +6,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import srsly
+import typer
 from spacy.cli.package import package as build_package
 
 from spacy_zh_attn_ner.cli.project.usage import usage
 from spacy_zh_attn_ner.evaluation.scorer import TITLES
+from spacy_zh_attn_ner.training.output import replace
 
 _NOTES = """## Use
 
@@ -28,22 +30,19 @@ The scores under Accuracy are on the dev split, which chose this checkpoint.
 def package(model: Path, output: Path, metrics: Path | None = None) -> None:
     """Run `spacy package`. The run weibo-default becomes the package zh_weibo_default."""
     output.mkdir(parents=True, exist_ok=True)
-    name = re.sub(r"\W", "_", output.name, flags=re.ASCII)
+    name = re.sub(r"\W", "_", output.name, flags=re.ASCII).strip("_") or "model"
     meta: Any = srsly.read_json(model / "meta.json")
     meta["description"] = meta["description"] or "Chinese named-entity recognition."
     meta["notes"] = _notes(f"{meta['lang']}_{name}", output.name, meta) + _test_scores(metrics)
-    with TemporaryDirectory() as folder:
+    # `spacy package` deletes the old package before it builds the new one.
+    with TemporaryDirectory(prefix=".", dir=output) as folder:
         srsly.write_json(meta_path := Path(folder, "meta.json"), meta)
         build_package(
-            model,
-            output,
-            meta_path,
-            name=name,
-            create_sdist=False,
-            create_wheel=True,
-            force=True,
-            silent=False,
+            model, Path(folder), meta_path, name=name, create_sdist=False, create_wheel=True
         )
+        (wheel,) = (path.relative_to(folder) for path in Path(folder).glob("*/dist/*.whl"))
+        replace(Path(folder, wheel.parts[0]), output / wheel.parts[0])
+    typer.echo(f"Wrote {output / wheel}")
 
 
 def _notes(package: str, run: str, meta: dict[str, Any]) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import srsly
 
-from spacy_zh_attn_ner.cli.errors import fail
+from spacy_zh_attn_ner.cli.errors import fail, report_errors
 from spacy_zh_attn_ner.corpus.readers import READERS
 from spacy_zh_attn_ner.corpus.splitting import HOLD_OUTS, Assigned
 from spacy_zh_attn_ner.corpus.spool import Spool
@@ -73,12 +73,15 @@ class Mix:
 
 def look_up(corpus: str, format: str = "auto") -> CorpusEntry | Mix:
     """Finds a corpus in project.yml. With a `format`, it need not be in the table."""
-    project, folder = srsly.read_yaml("project.yml"), Path("assets", corpus)
+    project, folder = _read_project(), Path("assets", corpus)
+    if Path(corpus).anchor or ".." in folder.parts:
+        fail("A workflow takes a corpus by name. For a path, use the train command's --corpus.")
     entry = project["corpora"].get(corpus, {}) | ({} if format == "auto" else {"format": format})
     if not entry:
         fail(
             f"project.yml has no corpus '{corpus}'. It has: {', '.join(project['corpora'])}. "
-            f"For files of your own in {folder}, add --vars.format: one of {', '.join(READERS)}."
+            f"For files of your own in {folder}, name their format with --vars.format "
+            f"(or --format, in the train command): one of {', '.join(READERS)}."
         )
     assets = [each for each in project["assets"] if Path(each["dest"]).is_relative_to(folder)]
     try:
@@ -93,7 +96,7 @@ def look_up(corpus: str, format: str = "auto") -> CorpusEntry | Mix:
 
 def vectors_of(corpus: str, asked: str) -> str | None:
     """The vectors asked for, or the corpus's own for "auto". None leaves it to the config."""
-    entry = srsly.read_yaml("project.yml")["corpora"].get(corpus, {})
+    entry = _read_project()["corpora"].get(corpus, {})
     return entry.get("vectors") if asked == "auto" else asked
 
 
@@ -102,6 +105,22 @@ def look_up_part(part: Part) -> CorpusEntry:
     if isinstance(entry, Mix):
         fail(f"The corpus '{part.corpus}' has parts, so it cannot be a part of another.")
     return entry
+
+
+def is_path(corpus: str) -> bool:
+    """Whether this is a file or folder of the user's, and not the name of a corpus."""
+    path = Path(corpus)
+    if path.name != corpus:
+        return True
+    is_name = corpus in _read_project()["corpora"] or Path("assets", corpus).exists()
+    return path.exists() and not is_name
+
+
+def _read_project() -> Any:
+    if not Path("project.yml").is_file():
+        fail("There is no project.yml here. Start a project: python -m spacy_zh_attn_ner new DIR")
+    with report_errors(ValueError):
+        return srsly.read_yaml("project.yml")
 
 
 def _hold_out(by: str, **settings: Any) -> Callable[[Spool], Assigned]:
@@ -118,3 +137,8 @@ def _asset(fields: dict[str, Any]) -> Asset:
 
 def converted_folder(corpus: str) -> Path:
     return Path("corpus", corpus)
+
+
+def config_file(config: str) -> Path:
+    """The file of a config that is given by its name or its path."""
+    return Path(config) if config.endswith(".cfg") else Path("configs", f"{config}.cfg")
