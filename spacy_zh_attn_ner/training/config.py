@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from configparser import Error as ParserError
 from contextlib import contextmanager
 from pathlib import Path
+from re import PatternError
 from typing import Any
 
 from spacy.schemas import ConfigSchemaInit, ConfigSchemaTraining
-from spacy.util import load_config_from_str, load_model_from_config, registry
+from spacy.util import load_config_from_str, load_model_from_config, registry, resolve_dot_names
 from thinc.api import Config, ConfigValidationError
 
 from spacy_zh_attn_ner.training import settings
@@ -40,8 +41,8 @@ def load_config(path: Path, overrides: dict[str, Any]) -> Config:
         nlp = load_model_from_config(config, auto_fill=True)
         settings.require_known(late, known | settings.initialize_keys(nlp))
         filled = nlp.config.interpolate()
-        registry.resolve(filled["corpora"])
-        registry.resolve(filled["training"], schema=ConfigSchemaTraining)
+        training = registry.resolve(filled["training"], schema=ConfigSchemaTraining)
+        resolve_dot_names(filled, [training["train_corpus"], training["dev_corpus"]])
         registry.resolve(filled["initialize"], schema=ConfigSchemaInit)
     return config
 
@@ -56,7 +57,7 @@ def explaining(failure: str) -> Iterator[None]:
     except ConfigValidationError as error:
         cause = error.from_error(error, show_config=False).text.strip()
         raise SetupError(f"{failure}: {cause}") from None
-    except (ValueError, ParserError) as error:
+    except (ValueError, ImportError, ParserError, PatternError) as error:
         raise SetupError(f"{failure}: {error}") from None
 
 

@@ -39,6 +39,8 @@ def load(overrides="", config=DEFAULT):
         ("training.batcher.size=0", "of 1 or more"),
         ("training.optimizer.use_averages=maybe", "use_averages"),
         ("training.frozen_components=ner", "frozen_components"),
+        ("training.dev_corpus=corpora.def", "corpora.def"),
+        ('components.zh_attn_ner.entity_patterns=["("]', "unterminated"),
         ("initialize.after_init.evaluations=0", "of 1 or more"),
         ("corpora.train.names_rate=2", "from 0 to 1"),
         ("components.zh_attn_ner.threshold=2", "from 0 to 1"),
