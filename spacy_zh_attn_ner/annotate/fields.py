@@ -1,7 +1,8 @@
 """Rows as plain dicts: which fields the model reads, and what it adds to them."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 from spacy.language import Language
@@ -9,11 +10,12 @@ from spacy.tokens import Doc, Span
 
 from spacy_zh_attn_ner.doc.extensions import SPAN_ATTRIBUTES, get_core, get_value
 from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
-from spacy_zh_attn_ner.util.errors import RowError
+from spacy_zh_attn_ner.util.errors import RowError, excerpt
 
 type Row = dict[str, Any]
 
 ADDED = ("ents", "title_ents", "core_entities")
+_ABSENT = object()
 
 
 class Fields(NamedTuple):
@@ -24,11 +26,12 @@ class Fields(NamedTuple):
 
     def parts_of(self, row: Row) -> tuple[str, str]:
         """The title with its line break (empty if there is no title), and the text."""
-        text = _as_text(find(row, self.text))
-        if text is None:
+        if (value := find(row, self.text, _ABSENT)) is _ABSENT:
             names = ", ".join(map(repr, row))
             raise RowError(f"no text under {self.text!r} (--text-field may name one of {names})")
-        title = _as_text(find(row, self.title)) if self.title else None
+        if (text := as_text(value)) is None:
+            raise RowError(f"{self.text!r} holds {excerpt(value)}, which is no text")
+        title = as_text(find(row, self.title)) if self.title else None
         return (re.sub(r"[\r\n]", " ", title) + "\n" if title else ""), text
 
     def text_of(self, row: Row) -> str:
@@ -42,7 +45,7 @@ class Fields(NamedTuple):
         """The row with the doc's entities added, at offsets that index the row's own fields."""
         shift, text = len(self.parts_of(row)[0]), self.text_of(row)
         ents = [_as_dict(ent, text) for ent in doc.ents]
-        row = {f"input_{name}" if name in ADDED else name: value for name, value in row.items()}
+        row = renamed(row, ADDED)
         if not self.title:
             return row | {"ents": ents, "core_entities": get_core(doc)}
         core = [
@@ -63,11 +66,12 @@ class Fields(NamedTuple):
         return (row["title_ents"] if self.title else []) + [moved(e, shift) for e in row["ents"]]
 
 
-def find(row: Row, name: str) -> Any:
-    """The value of a field, whatever the case of its name, or None."""
+def find(row: Row, name: str, default: Any = None) -> Any:
+    """The value of a field, whatever the case of its name."""
     if name in row:
         return row[name]
-    return next((value for key, value in row.items() if key.strip().lower() == name.lower()), None)
+    values = (value for key, value in row.items() if key.strip().lower() == name.lower())
+    return next(values, default)
 
 
 def moved(ent: Row, shift: int) -> Row:
@@ -75,8 +79,21 @@ def moved(ent: Row, shift: int) -> Row:
     return ent | {"start": ent["start"] + shift, "end": ent["end"] + shift}
 
 
-def _as_text(value: Any) -> str | None:
-    return str(value) if type(value) in (str, int, float) else None
+def renamed(row: Row, reserved: Container[str]) -> Row:
+    """The row, with `input_` put before each reserved name until no other field has that name."""
+
+    def free(name: str) -> str:
+        while name in row or name in reserved:
+            name = f"input_{name}"
+        return name
+
+    return {free(name) if name in reserved else name: value for name, value in row.items()}
+
+
+def as_text(value: Any) -> str | None:
+    """A string or a number as text. NaN is how a data frame writes a missing one."""
+    is_text = type(value) in (str, int) or (type(value) is float and math.isfinite(value))
+    return str(value) if is_text else None
 
 
 def _as_dict(ent: Span, text: str) -> Row:

@@ -1,22 +1,29 @@
 """Reads rows from text, JSONL and CSV files, one at a time."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_zh_attn_ner.annotate.fields import Fields, Row
+from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row, renamed
+from spacy_zh_attn_ner.annotate.folders import list_files
 from spacy_zh_attn_ner.annotate.validation import RowValidator
-from spacy_zh_attn_ner.files.json_rows import Rows, parse_object, read_objects
+from spacy_zh_attn_ner.files.compression import content_suffix
+from spacy_zh_attn_ner.files.json_rows import Rows, read_objects, starts_json
 from spacy_zh_attn_ner.files.source import PIPE, Encodings, Line, Source
-from spacy_zh_attn_ner.files.tables import read_table
+from spacy_zh_attn_ner.files.tables import is_header, read_table
 from spacy_zh_attn_ner.util.errors import InputError, RowError
 
 FORMATS = ("text", "jsonl", "csv")
-SUFFIXES = {".txt": None, ".jsonl": "jsonl", ".json": "jsonl", ".csv": "csv", ".tsv": "csv"}
-# How `repr` shows a byte that could not be decoded.
-_UNDECODED = re.compile(r"(?<!\\)\\udc[89a-f]")
+#: The format of each suffix. Where it is None, the first line decides.
+SUFFIXES: dict[str, str | None] = {
+    ".txt": None,
+    **dict.fromkeys([".jsonl", ".ndjson", ".jsonlines", ".json"], "jsonl"),
+    **dict.fromkeys([".csv", ".tsv"], "csv"),
+}
+# How `repr` shows a byte that could not be decoded, after any backslashes of the text's own.
+_UNDECODED = re.compile(r"\\(?<!\\\\)(?:\\\\)*udc[89a-f]")
 _DAMAGED = "damaged, or in another encoding (name it with --encoding)"
 
 
@@ -33,11 +40,15 @@ class Input(NamedTuple):
             raise InputError(f"There is no {self.path}.")
         if self.format not in (None, *FORMATS):
             raise InputError(f"--input-format must be one of {', '.join(FORMATS)}.")
+        if taken := [name for name in self.fields if name and name.lower() in ADDED]:
+            raise InputError(f"The output has a field {taken[0]!r} of its own. Rename yours.")
 
     def usable_rows(
         self, validator: RowValidator, encodings: Encodings, max_length: int
     ) -> Iterator[Row]:
-        for path in list_files(self.path):
+        files, passed_over = list_files(self.path, SUFFIXES)
+        validator.pass_over(passed_over)
+        for path in files:
             yield from validator.usable(self.read_file(path, encodings), max_length)
         validator.finish()
 
@@ -46,35 +57,25 @@ class Input(NamedTuple):
         lines = Source(path, self.encoding, errors="surrogateescape").lines(encodings)
         if (first := next((line for line in lines if line.text.strip()), None)) is None:
             return
-        lines = chain([first], lines)
-        match self.format or SUFFIXES.get(path.suffix.lower()) or _guess_format(first):
+        lines, name = chain([first], lines), self.fields.text
+        format = self.format or SUFFIXES.get(content_suffix(path)) or _guess_format(first, name)
+        rows: Rows
+        match format:
             case "csv":
-                rows = read_table(lines)
+                rows = read_table(lines, name)
             case "jsonl":
                 rows = read_objects(lines)
             case _:
-                rows = _read_text(lines, self.fields.text, with_location=path != self.path)
+                rows = ((location, {name: text}) for location, text in lines if text.strip())
         for location, row in rows:
-            shown = row.shown if isinstance(row, RowError) else repr(row)
-            yield location, RowError(_DAMAGED) if _UNDECODED.search(shown) else row
+            if _UNDECODED.search(row.shown if isinstance(row, RowError) else repr(row)):
+                row = RowError(_DAMAGED)
+            elif isinstance(row, dict) and format == "text" and path != self.path:
+                row = renamed({"file": path.as_posix(), "line": location.line}, row) | row
+            yield location, row
 
 
-def list_files(path: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
-    if path == PIPE or not path.is_dir():
-        return [path]
-    if files := [file for file in Source(path).files() if file.suffix.lower() in suffixes]:
-        return files
-    raise InputError(f"{path} holds no file that ends in {', '.join(suffixes)}.")
-
-
-def _guess_format(first: Line) -> str:
-    return "text" if isinstance(parse_object(first.text), RowError) else "jsonl"
-
-
-def _read_text(lines: Iterator[Line], text_field: str, with_location: bool) -> Rows:
-    for location, text in lines:
-        if text.strip():
-            origin = (
-                {"file": location.path.as_posix(), "line": location.line} if with_location else {}
-            )
-            yield location, origin | {text_field: text}
+def _guess_format(first: Line, text_field: str) -> str:
+    if starts_json(first.text):
+        return "jsonl"
+    return "csv" if is_header(first, text_field) else "text"

@@ -14,7 +14,7 @@ from spacy_zh_attn_ner.annotate.inputs import Input
 from spacy_zh_attn_ner.annotate.journal import Done, Journal
 from spacy_zh_attn_ner.annotate.loading import PipelineOptions
 from spacy_zh_attn_ner.annotate.validation import RowValidator
-from spacy_zh_attn_ner.files.output import atomic_write, lock_output
+from spacy_zh_attn_ner.files.output import atomic_write, check_output, lock_output
 from spacy_zh_attn_ner.files.source import PIPE, Encodings
 from spacy_zh_attn_ner.util.errors import OutputError
 
@@ -32,18 +32,19 @@ class Job:
 
     def run(self) -> str:
         """Annotates the input, writes the output, and returns a summary."""
-        self.check_paths()
         format, encodings, fields = self._check_formats(), Encodings(), self.source.fields
         validator = RowValidator(
             self.source.path, fields, outputs.SOHU_ID if format == "sohu" else None
         )
-        nlp = self.options.load()
+        nlp = self.prepare(encodings)
         rows = self.source.usable_rows(validator, encodings, nlp.max_length)
         if self.target == PIPE:
             sys.stdout.buffer.writelines(line for _, line in self._annotate(nlp, rows))
+            sys.stdout.buffer.flush()
             return "\n".join([*encodings.summary(), validator.summary()])
         settings = self.options.fingerprint(nlp) + repr(fields).encode()
         journal = Journal(self.target.with_name(f".{self.target.name}.partial"), settings)
+        validator.earlier_work = self.target, journal.path
         with lock_output(journal.path.with_suffix(".lock")):
             try:
                 journal.extend(self._annotate(nlp, journal.skip_done(rows)))
@@ -55,13 +56,13 @@ class Job:
             journal.path.unlink()
         return "\n".join([*encodings.summary(), validator.summary(journal.resumed)])
 
-    def check_paths(self) -> None:
+    def prepare(self, encodings: Encodings) -> Language:
+        """Loads the pipeline, and raises if the output would replace one of the inputs."""
         self.source.check()
-        if self.target == PIPE:
-            return
-        is_input = self.target.resolve().is_relative_to(self.source.path.resolve())
-        if is_input or (self.target.exists() and not self.target.is_file()):
-            raise OutputError(f"{self.target} is in the input or is not a file. Name another.")
+        nlp = self.options.load(encodings)
+        if self.target != PIPE:
+            check_output(self.target, [self.source.path, *self.options.paths(nlp)])
+        return nlp
 
     def _check_formats(self) -> str:
         """Returns the output format, or raises if this job cannot read or write as asked."""

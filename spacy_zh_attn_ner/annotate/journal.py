@@ -58,7 +58,13 @@ class Journal:
 
 def to_line(row: Row) -> bytes:
     """Encodes a row as one line of JSON."""
-    # A lone surrogate becomes the JSON escape that it came as, and a date its ISO form.
-    return (
-        json.dumps(row, ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n"
-    )
+    try:
+        text = _dump(row)
+    except ValueError:  # JSON has no NaN or infinity. They become null, as pandas writes them.
+        text = _dump(json.loads(_dump(row, allow_nan=True), parse_constant=lambda name: None))
+    # A lone surrogate becomes the JSON escape that it came as.
+    return text.encode(errors="backslashreplace") + b"\n"
+
+
+def _dump(row: Row, allow_nan: bool = False) -> str:
+    return json.dumps(row, ensure_ascii=False, allow_nan=allow_nan, default=str)  # str for dates.

@@ -10,8 +10,11 @@ from spacy.util import is_package
 from spacy_zh_attn_ner.annotate.dictionary import add_dictionary
 from spacy_zh_attn_ner.files.checksums import digest
 from spacy_zh_attn_ner.files.names import read_names
+from spacy_zh_attn_ner.files.source import Encodings, Source
 from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
 from spacy_zh_attn_ner.util.errors import SetupError
+
+_ENCODING_ADVICE = "If you know its encoding, name it with --dictionary-encoding."
 
 
 class PipelineOptions(NamedTuple):
@@ -20,9 +23,14 @@ class PipelineOptions(NamedTuple):
     model: str
     threshold: float | None = None
     dictionary: Path | None = None
+    dictionary_encoding: str | None = None
 
-    def load(self) -> Language:
-        patterns = list(read_names(self.dictionary)) if self.dictionary else []
+    def load(self, encodings: Encodings | None = None) -> Language:
+        """The pipeline. The dictionary's encoding is noted in `encodings`."""
+        patterns = []
+        if self.dictionary:
+            source = Source(self.dictionary, self.dictionary_encoding, advice=_ENCODING_ADVICE)
+            patterns = list(read_names(source, Encodings() if encodings is None else encodings))
         try:
             nlp = spacy.load(self.model)
         except (OSError, ValueError) as error:
@@ -39,14 +47,17 @@ class PipelineOptions(NamedTuple):
         """The same options with absolute paths."""
         is_folder = Path(self.model).exists() and not is_package(self.model)  # As spaCy decides.
         model = str(Path(self.model).absolute()) if is_folder else self.model
-        return PipelineOptions(
-            model, self.threshold, self.dictionary and self.dictionary.absolute()
-        )
+        return self._replace(model=model, dictionary=self.dictionary and self.dictionary.absolute())
+
+    def paths(self, nlp: Language) -> list[Path]:
+        """The model's folder and the dictionary."""
+        return [path for path in (nlp.path, self.dictionary) if path]
 
     def fingerprint(self, nlp: Language) -> bytes:
-        """A digest of the model's files, the dictionary and the threshold."""
+        """A digest of the model's files, the dictionary and the settings."""
         files = [*sorted(nlp.path.rglob("*") if nlp.path else ()), *filter(None, [self.dictionary])]
-        return digest(filter(Path.is_file, files)) + repr(self.threshold).encode()
+        settings = f"{self.threshold!r}{self.dictionary_encoding or ''}"
+        return digest(filter(Path.is_file, files)) + settings.encode()
 
 
 def recognizers_of(nlp: Language) -> list[Recognizer]:

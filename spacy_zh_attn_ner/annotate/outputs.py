@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row, find
+from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row, find, renamed
 from spacy_zh_attn_ner.annotate.journal import to_line
 from spacy_zh_attn_ner.annotate.sheets import write_sheet
 from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
@@ -39,6 +39,8 @@ def _as_doc(row: Row, fields: Fields) -> Tokens:
         CORE_KEY: row["core_entities"],
         "fields": json.dumps(_input_fields(row)),
     }
+    if any(ids := [ent.get("id") for ent in ents]):
+        data["ent_ids"] = ids
     spans = [(ent["start"], ent["end"], ent["label"]) for ent in ents]
     for span, ent in zip(spans, ents, strict=True):
         store(data, *span, **{name: ent[name] for name in SPAN_ATTRIBUTES})
@@ -86,7 +88,8 @@ def _write_sohu(lines: Lines, fields: Fields, path: Path) -> None:
             core = row["core_entities"]
             names = ",".join(re.sub(r"[\t\r\n,]", "", entity["text"]) for entity in core)
             emotions = ",".join(codes.get(entity["sentiment"], "NORM") for entity in core)
-            print(find(row, SOHU_ID), names, emotions, sep="\t", file=file)
+            key = re.sub(r"[\t\r\n]", "", str(find(row, SOHU_ID)))
+            print(key, names, emotions, sep="\t", file=file)
 
 
 def _rows(lines: Lines) -> Iterator[Row]:
@@ -99,11 +102,8 @@ def _input_fields(row: Row) -> Row:
 
 def _other_fields(row: Row, fields: Fields, *reserved: str) -> Row:
     """The row's other fields, renamed where the tool wants their name."""
-    return {
-        f"input_{name}" if name in ("text", *reserved) else name: value
-        for name, value in _input_fields(row).items()
-        if name != fields.text
-    }
+    others = {name: value for name, value in _input_fields(row).items() if name != fields.text}
+    return renamed(others, ("text", *reserved))
 
 
 WRITERS: dict[str, Callable[[Lines, Fields, Path], None]] = {

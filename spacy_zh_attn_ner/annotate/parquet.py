@@ -1,6 +1,7 @@
 """Reads and writes rows as Parquet. It needs the `ray` extra."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,12 +23,21 @@ _TYPES = {"ents": _ENTS, "title_ents": _ENTS, "core_entities": pa.list_(pa.struc
 
 
 def read_parquet(path: Path) -> tuple[pa.Schema, Rows]:
+    def rows() -> Iterator[Row]:
+        with _naming_damage(path), pq.ParquetFile(path) as file:
+            yield from (row for batch in file.iter_batches(1000) for row in batch.to_pylist())
+
+    with _naming_damage(path):
+        schema = pq.read_schema(path)
+    return schema, ((Location(path, n), row) for n, row in enumerate(rows(), start=1))
+
+
+@contextmanager
+def _naming_damage(path: Path) -> Iterator[None]:
     try:
-        file = pq.ParquetFile(path)
-    except pa.ArrowException as error:
+        yield
+    except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} is damaged, or is not Parquet: {error}") from None
-    rows = (row for batch in file.iter_batches(1000) for row in batch.to_pylist())
-    return file.schema_arrow, ((Location(path, n), row) for n, row in enumerate(rows, start=1))
 
 
 def to_part(rows: list[Row], schema: pa.Schema | None) -> bytes:

@@ -8,7 +8,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row
+from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row, renamed
+from spacy_zh_attn_ner.files.tables import MAX_COLUMNS
+from spacy_zh_attn_ner.util.errors import OutputError
 
 # Excel spills a cell of more than 32,767 UTF-16 units into the rows below.
 _CELL_LENGTH = 30_000
@@ -24,23 +26,27 @@ def write_sheet(lines: Iterable[bytes], fields: Fields, path: Path) -> None:
             widths[name] = max(widths[name], (len(text) - 1) // _CELL_LENGTH + 1, 1)
     names = sorted(widths, key=lambda name: name in ("entities", *ADDED))
     columns = [(name, n) for name in names for n in range(widths[name])]
+    if len(columns) > MAX_COLUMNS:
+        raise OutputError(f"The rows need over {MAX_COLUMNS:,} columns. Write JSONL instead.")
     # Without a BOM, Excel would not take it for UTF-8.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         table = csv.writer(file)
         table.writerow(_escape_formula(f"{name} ({n + 1})" if n else name) for name, n in columns)
         for line in lines:
             cells = _cells(json.loads(line), fields)
-            pieces = (cells.get(name, "")[n * _CELL_LENGTH :][:_CELL_LENGTH] for name, n in columns)
+            pieces = (_piece(cells.get(name, ""), n) for name, n in columns)
             table.writerow(map(_escape_formula, pieces))
 
 
 def _cells(row: Row, fields: Fields) -> dict[str, str]:
-    inputs = {
-        "input_entities" if k == "entities" else k: v for k, v in row.items() if k not in ADDED
-    }
+    inputs = renamed({k: v for k, v in row.items() if k not in ADDED}, ["entities"])
     summary = "; ".join(dict.fromkeys(map(_summary, fields.ents_of(row))))
     values = inputs | {"entities": summary} | {name: row[name] for name in ADDED if name in row}
     return {name: _as_string(value) for name, value in values.items()}
+
+
+def _piece(text: str, n: int) -> str:
+    return text[n * _CELL_LENGTH : (n + 1) * _CELL_LENGTH]
 
 
 def _summary(ent: Row) -> str:

@@ -5,6 +5,7 @@ It avoids `nlp.pipe(n_process=…)`, which sends Docs back: that costs more than
 
 import multiprocessing
 import os
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
@@ -22,6 +23,8 @@ from spacy_zh_attn_ner.util.batching import batch_by_size
 
 # A chunk ends at whichever comes first.
 CHUNK_ROWS, CHUNK_CHARACTERS = 1000, 32_000
+# The most that `ProcessPoolExecutor` allows there.
+_MAX_WORKERS_ON_WINDOWS = 61
 
 
 def annotate_here(nlp: Language, fields: Fields, rows: Iterable[Row]) -> Done:
@@ -43,6 +46,8 @@ def annotate_in_pool(
             chunk, lines = pending.popleft()
             yield from zip(chunk, lines.result(), strict=True)
 
+    if sys.platform == "win32":
+        size = min(size, _MAX_WORKERS_ON_WINDOWS + 1)
     pool = ProcessPoolExecutor(size - 1, initializer=_start_worker)
     try:
         loading = [pool.submit(_work, options, fields, []) for _ in range(size - 1)]

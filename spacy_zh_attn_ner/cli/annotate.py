@@ -27,13 +27,15 @@ def annotate(
     title_field: Annotated[str | None, Option(help="One that holds a title.")] = None,
     threshold: Annotated[float | None, Option(min=0, max=1, help="The least confidence.")] = None,
     dictionary: Annotated[Path | None, Option(help="A name, a tab and a label a line.")] = None,
+    dictionary_encoding: Annotated[str | None, Option(help="Detected unless given.")] = None,
     n_process: Annotated[int | None, Option(min=1, help="Processes that share the work.")] = None,
     ray: Annotated[str | None, Option(help="Run on Ray: local, or a cluster's address.")] = None,
     gpu_id: Annotated[int, Option(help="-1 is the CPU.")] = -1,
 ) -> None:
     """Find entities in text, JSONL or CSV files. Run it again to resume after a kill."""
     texts = inputs.Input(source, Fields(text_field, title_field), input_format, encoding)
-    job = Job(PipelineOptions(model, threshold, dictionary), texts, target, format, n_process)
+    options = PipelineOptions(model, threshold, dictionary, dictionary_encoding)
+    job = Job(options, texts, target, format, n_process)
     with report_errors():
         typer.echo(_run_on_ray(job, ray, gpu_id) if ray else _run_here(job, gpu_id), err=True)
 
@@ -51,4 +53,6 @@ def _run_on_ray(job: Job, address: str, gpu_id: int) -> str:
     require_extra("ray", "ray")
     from spacy_zh_attn_ner.annotate.cluster import run_on_ray
 
+    if gpu_id > 0:
+        fail("Ray shares out the GPUs itself. Pass --gpu-id 0, and limit them with --n-process.")
     return run_on_ray(job, address, use_gpus=gpu_id >= 0)

@@ -14,7 +14,7 @@ from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores
 from spacy_zh_attn_ner.doc.gold import read_gold
 from spacy_zh_attn_ner.evaluation.report.comparison import Comparison
 from spacy_zh_attn_ner.evaluation.report.page import render
-from spacy_zh_attn_ner.files.output import atomic_write
+from spacy_zh_attn_ner.files.output import atomic_write, check_output
 
 
 def report(
@@ -28,17 +28,21 @@ def report(
     if target.suffix.lower() not in (".html", ".htm"):
         fail(f"{target} must end in .html.")
     use_device(gpu_id)
+    if train is None and (beside := data.parent / "train.spacy").exists():
+        train = beside
     with report_errors():
-        nlp = PipelineOptions(model).load()
+        nlp = (options := PipelineOptions(model)).load()
+        check_output(target, filter(None, [data, train, *options.paths(nlp)]))
     given = read_examples(nlp, data)
     docs = nlp.pipe(example.predicted for example in given)
     examples = [Example(doc, example.reference) for doc, example in zip(docs, given, strict=True)]
     *_, recognizer = recognizers_of(nlp)
     require_scores(scores := recognizer.score(examples), data)
     cases = [Comparison.of(example.predicted, read_gold(example)) for example in examples]
-    seen, default_train = None, data.parent / "train.spacy"
-    if train := train or (default_train if default_train.exists() else None):
+    seen = None
+    if train:
         seen = {e.text.casefold() for eg in read_examples(nlp, train) for e in eg.reference.ents}
+    page = render(f"{model} on {data}", scores, cases, seen)
     with report_errors(), atomic_write(target) as draft:
-        draft.write_text(render(f"{model} on {data}", scores, cases, seen), encoding="utf-8")
+        draft.write_bytes(page.encode(errors="replace"))
     typer.echo(f"Wrote {target}")

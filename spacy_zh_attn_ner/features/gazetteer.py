@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from spacy.util import logger
 
 from spacy_zh_attn_ner.features.folding import Folding
 from spacy_zh_attn_ner.features.packing import PackedTexts
 from spacy_zh_attn_ner.features.words import WordIndex, hash_words
 from spacy_zh_attn_ner.files.names import read_names
+from spacy_zh_attn_ner.files.source import Encodings, Source
 from spacy_zh_attn_ner.util.arrays import Ints
 from spacy_zh_attn_ner.util.errors import InputError, SetupError, is_off
 
@@ -28,10 +30,12 @@ def read_gazetteer(path: str | None) -> list[tuple[str, str]] | None:
     """The (name, label) pairs of a file, for `[initialize.components.zh_attn_ner.gazetteer]`."""
     if path is None or is_off(path):
         return None
+    source, encodings = Source(Path(path), advice="Save it as UTF-8."), Encodings()
     try:
-        patterns = list(read_names(Path(path)))
+        patterns = list(read_names(source, encodings))
     except (InputError, OSError) as error:
         raise SetupError(f"Cannot read the gazetteer: {error}") from None
+    logger.info(*encodings.summary())
     if wrong := [each["pattern"] for each in patterns if not isinstance(each["pattern"], str)]:
         raise SetupError(f"{path}: a gazetteer takes names, and no token pattern like {wrong[0]}.")
     return [(each["pattern"], str(each["label"])) for each in patterns]

@@ -1,28 +1,34 @@
 """Detects the encoding of a user's text file."""
 
 import re
-from typing import BinaryIO
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO
 
-import charset_normalizer
+import chardet
+
+from spacy_zh_attn_ner.util.errors import InputError
 
 LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
-_ENCODINGS = ["utf_8", "gb2312", "gb18030", "big5", "utf_16"]
-_BLOCK_BYTES = 2**20
+# Any bytes are valid in some single-byte encoding, so a damaged file would pass for Greek or Thai.
+_ENCODINGS = "utf-8", "utf-8-sig", "gb18030", "big5", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
+_BLOCK_BYTES = 2**16
 
 
-def read_block(file: BinaryIO) -> bytes:
-    """Reads about a mebibyte, up to the end of a line."""
-    return file.read(_BLOCK_BYTES) + file.readline()
+def read_blocks(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(file.read, _BLOCK_BYTES), b"")
 
 
-def detect_encoding(block: bytes) -> str:
-    # In UTF-16 the byte that ends a block may be half of a line break.
-    whole = block.removesuffix(b"\n") if len(block) % 2 else block
-    matches = charset_normalizer.from_bytes(whole, cp_isolation=_ENCODINGS)
-    fitting = {name for match in matches for name in match.could_be_from_charset}
-    # With no match, decoding as UTF-8 will fail, and say where.
-    if "utf_8" in fitting or (best := matches.best()) is None:
-        return "utf-8"
-    # A few Simplified words can pass for Big5, but hardly any Big5 text is GB2312.
-    return "gb18030" if "gb2312" in fitting else best.encoding.replace("_", "-")
+def detect_encoding(sample: bytes, path: Path) -> str:
+    """The sample's encoding. If none fits it is UTF-8, whose decoder will say where it fails."""
+    found = chardet.detect(
+        sample, compat_names=False, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+    )
+    mime_type = found["mime_type"] or ""
+    if "spreadsheet" in mime_type or mime_type == "application/x-ole-storage":
+        raise InputError(f"{path} is a spreadsheet or another Office file. Save it as CSV or text.")
+    if not found["encoding"] and mime_type != "application/octet-stream":
+        raise InputError(f"{path} is not text, but {mime_type}. Unpack or export its text first.")
+    return (found["encoding"] or "utf-8").removesuffix("-sig")

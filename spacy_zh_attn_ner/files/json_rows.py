@@ -1,11 +1,12 @@
-"""Reads JSON objects from a file that has one a line, or one array of them."""
+"""Reads JSON objects from a file that has one after another, or one array of them."""
 
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
+from spacy_zh_attn_ner.files.json_stream import JsonStream
 from spacy_zh_attn_ner.files.source import Line, Location
 from spacy_zh_attn_ner.util.errors import InputError, RowError, excerpt
 
@@ -15,17 +16,28 @@ type Rows = Iterator[tuple[Location, JsonObject | RowError]]
 
 # Python parses JSON that is far deeper than it can then print or pickle.
 MAX_DEPTH = 100
+_NO_OBJECT = "line is not one JSON object"
+_TOO_DEEP = f"JSON nested more than {MAX_DEPTH} deep"
 
+_CODE_FENCE = "```"
+# What may stand above JSON that was typed, or copied from a page: a blank, a comment or a fence.
+_PREAMBLE = re.compile(rf"|//.*|{_CODE_FENCE}\w*")
 _ARRAY_OF_ROWS = re.compile(r"\s*\[\s*($|[{\[\]])")
-_BETWEEN_ROWS = re.compile(r"[\s,]*")
+# Not a post that opens with an emoticon, such as [微笑], or with a number in brackets.
+_JSON_START = re.compile(r'\s*[\[{][\s,\[\]{}]*("|$)')
+
+
+def starts_json(line: str) -> bool:
+    """Whether a file whose first line this is holds JSON, and not plain text."""
+    return bool(_JSON_START.match(line))
 
 
 def read_objects(lines: Iterator[Line]) -> Rows:
-    """The objects of the file. Those that stand one a line are read in bounded memory."""
-    if first := next((line for line in lines if line.text.strip()), None):
-        lines = chain([first], lines)
-        if _ARRAY_OF_ROWS.match(first.text):
-            yield from _read_array("\n".join(line.text for line in lines), first.location)
+    """The objects of the file. Memory is bounded by the longest line or object."""
+    if first := next((line for line in lines if not _PREAMBLE.fullmatch(line.text.strip())), None):
+        lines, is_array = chain([first], lines), bool(_ARRAY_OF_ROWS.match(first.text))
+        if is_array or first.text.strip() == "{":
+            yield from _read_values(lines, is_array)
         else:
             yield from ((location, parse_object(text)) for location, text in lines if text.strip())
 
@@ -33,19 +45,22 @@ def read_objects(lines: Iterator[Line]) -> Rows:
 def parse_object(line: str) -> JsonObject | RowError:
     try:
         return _as_object(json.loads(line.rstrip(", \t"), strict=False))
-    except ValueError, RecursionError:
-        return _as_object(line)
+    except RecursionError:
+        return RowError(_TOO_DEEP)
+    except ValueError as error:
+        cause = f" ({error.msg})" if isinstance(error, json.JSONDecodeError) and error.pos else ""
+        return RowError(_NO_OBJECT + cause, excerpt(line))
 
 
 def _as_object(value: Any) -> JsonObject | RowError:
     if _is_too_deep(value):
-        return RowError(f"JSON nested more than {MAX_DEPTH} deep")
+        return RowError(_TOO_DEEP)
     match value:
         case dict():
             return value
         case [str(text), dict(annotations)]:  # As in spaCy's training examples.
             return {"text": text} | annotations
-    return RowError("line is not one JSON object", excerpt(value))
+    return RowError(_NO_OBJECT, excerpt(value))
 
 
 def _is_too_deep(value: Any) -> bool:
@@ -63,19 +78,22 @@ def _is_too_deep(value: Any) -> bool:
     return True
 
 
-def _read_array(text: str, location: Location) -> Rows:
-    decode = json.JSONDecoder(strict=False).raw_decode
-    start, end = 0, text.index("[") + 1
-    while (gap := _BETWEEN_ROWS.match(text, end)) and not text.startswith("]", gap.end()):
-        line = location.line + text.count("\n", start, gap.end())
-        start, location = gap.end(), Location(location.path, line, (location.row or 0) + 1)
-        try:
-            row, end = decode(text, start)
-        except (ValueError, RecursionError) as error:
-            cause = "ends before its array does" if start == len(text) else "is damaged"
-            raise InputError(f"{location}: the file {cause} ({error}).") from None
-        yield location, _as_object(row)
-    if text[end:].strip(" \t\n,") != "]":
+def _read_values(lines: Iterator[Line], is_array: bool) -> Rows:
+    """The rows of an array, or objects that each take several lines, one after another."""
+    stream = JsonStream(lines)
+    if is_array:
+        stream.take("[")
+    for row in count(1):
+        if is_array and stream.take("]"):
+            break
+        if not stream.has_more():
+            if is_array:
+                raise InputError(f"{stream.location}: the file ends before its array does.")
+            return
+        location = stream.location._replace(row=row if is_array else None)
+        yield location, _as_object(stream.read_value(location))
+    stream.take(_CODE_FENCE)
+    if stream.has_more():
         raise InputError(
-            f"{location}: more follows the JSON array. Give one array, or an object a line."
+            f"{stream.location}: more follows the JSON array. Give one array, or an object a line."
         )

@@ -1,21 +1,20 @@
 """Reads a user's list of names, for a dictionary or a gazetteer."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
+from spacy_zh_attn_ner.files.cells import split_cells
 from spacy_zh_attn_ner.files.json_rows import parse_object
 from spacy_zh_attn_ner.files.source import Encodings, Source
-from spacy_zh_attn_ner.files.tables import split_cells
 from spacy_zh_attn_ner.util.errors import InputError, RowError, excerpt
 
 #: An entry, in the shape that spaCy's `EntityRuler` takes.
 type Pattern = dict[str, Any]
 
 
-def read_names(path: Path) -> Iterator[Pattern]:
+def read_names(source: Source, encodings: Encodings) -> Iterator[Pattern]:
     """The entries of a file whose lines hold a name, a label and perhaps an id, or JSON."""
-    for location, line in Source(path).lines(Encodings()):
+    for location, line in source.lines(encodings):
         if not line.strip():
             continue
         if isinstance(pattern := parse_object(line), RowError):

@@ -1,11 +1,8 @@
 """Reads a file, a pipe or a member of an archive as numbered lines of text."""
 
 import codecs
-import re
 import sys
 from collections.abc import Iterator
-from functools import partial
-from glob import glob
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
@@ -13,13 +10,15 @@ from stat import S_ISDIR
 from typing import BinaryIO, NamedTuple
 
 from spacy_zh_attn_ner.files.archives import Members
-from spacy_zh_attn_ner.files.encoding import detect_encoding, read_block
+from spacy_zh_attn_ner.files.compression import unpacked_blocks
+from spacy_zh_attn_ner.files.encoding import detect_encoding
+from spacy_zh_attn_ner.files.folders import is_hidden, walk
+from spacy_zh_attn_ner.files.lines import split_lines
 from spacy_zh_attn_ner.util.errors import InputError
 
-# Not `splitlines`, which also breaks at characters that a text may hold. Files that were joined
-# end to end have a BOM after a line break.
-_LINE_BREAK = re.compile(r"(?:\r{0,2}\n|\r)(?:\ufeff(?![ \t]))?")
 PIPE = Path("-")
+#: The most characters that are held as one line or text. A JSON array may be all one line.
+MAX_LENGTH = 250_000_000
 
 
 class Location(NamedTuple):
@@ -43,9 +42,17 @@ class Line(NamedTuple):
 class Encodings(dict[str, list[Path]]):
     """The files that were read in each encoding."""
 
+    def add(self, other: Encodings) -> None:
+        for encoding, paths in other.items():
+            self.setdefault(encoding, []).extend(paths)
+
     def summary(self) -> Iterator[str]:
-        for encoding, (first, *others) in self.items():
-            yield f"Read {first}{f' and {len(others):,} more' if others else ''} as {encoding}"
+        return (f"Read {in_brief(paths)} as {encoding}" for encoding, paths in self.items())
+
+
+def in_brief(paths: list[Path]) -> str:
+    """The first path and the number of others, for a message."""
+    return f"{paths[0]} and {len(paths) - 1:,} more" if len(paths) > 1 else str(paths[0])
 
 
 class Source(NamedTuple):
@@ -55,15 +62,16 @@ class Source(NamedTuple):
     encoding: str | None = None
     members: Members | None = None  # of the archive that `path` leads into
     errors: str = "strict"  # what to do with bytes that cannot be decoded, as in `bytes.decode`
+    advice: str = "If you know its encoding, name it with --encoding."  # when decoding fails
 
     def files(self) -> list[Path]:
         """A folder's files that are not hidden, or a file and those that differ in suffix."""
         if self.members is not None:
             return sorted(path for path in self.members if path.is_relative_to(self.path))
         if S_ISDIR(self.path.stat().st_mode):
-            # Unlike `Path.rglob`, this follows links to folders.
-            names = glob("**", root_dir=self.path, recursive=True)  # noqa: PTH207
-            return sorted(path for name in names if (path := self.path / name).is_file())
+            return sorted(
+                path for path in walk(self.path) if path.is_file() and not is_hidden(path)
+            )
         return sorted(path for path in self.path.parent.iterdir() if path.stem == self.path.stem)
 
     def open(self) -> BinaryIO:
@@ -72,54 +80,59 @@ class Source(NamedTuple):
         return sys.stdin.buffer if self.path == PIPE else self.path.open("rb")
 
     def text(self, encodings: Encodings) -> str:
-        return "".join(self._blocks(encodings)).removeprefix("\ufeff")
+        blocks, length = [], 0
+        for block in self._blocks(encodings):
+            if (length := length + len(block)) > MAX_LENGTH:
+                raise InputError(f"{self.path} has over {MAX_LENGTH:,} characters. Split it.")
+            blocks.append(block)
+        return "".join(blocks)
 
     def lines(self, encodings: Encodings) -> Iterator[Line]:
         """Each line without its line break, in bounded memory."""
-        texts = self._split(encodings)
-        return (Line(Location(self.path, n), text) for n, text in enumerate(texts, 1))
-
-    def _split(self, encodings: Encodings) -> Iterator[str]:
-        blocks = self._blocks(encodings)
-        unsplit = next(blocks).removeprefix("\ufeff")
-        for block in blocks:
-            # The last line break may go on in the next block.
-            cut = len(unsplit[: unsplit.rfind("\n") + 1].rstrip("\r\n"))
-            if cut:
-                *whole, last = _LINE_BREAK.split(unsplit[:cut])
-                yield from whole
-                unsplit = last + unsplit[cut:]
-            unsplit += block
-        yield from _LINE_BREAK.split(unsplit)
+        number = 0
+        try:
+            for number, text in enumerate(split_lines(self._blocks(encodings), MAX_LENGTH), 1):
+                yield Line(Location(self.path, number), text)
+        except OverflowError:
+            raise InputError(
+                f"{Location(self.path, number + 1)}: the line has over {MAX_LENGTH:,} characters. "
+                "Put each record on a line of its own."
+            ) from None
 
     def _blocks(self, encodings: Encodings) -> Iterator[str]:
+        """The file's text, unpacked and decoded, without its BOM."""
         with self.open() as file:
-            block, line = read_block(file), 1
-            # ASCII tells nothing of what follows it.
-            while block and block.isascii() and not self.encoding:
+            blocks, line = unpacked_blocks(file, self.path), 1
+            block = next(blocks, b"")
+            # ASCII tells nothing of what follows it. With NULs, it is probably UTF-16.
+            while block and block.isascii() and b"\0" not in block and not self.encoding:
                 yield block.decode()
-                block, line = read_block(file), line + block.count(b"\n")
-            encoding = self.encoding or detect_encoding(block)
+                block, line = next(blocks, b""), line + block.count(b"\n")
+            sample = block + next(blocks, b"")
+            detected = detect_encoding(sample, self.path)  # It also refuses what is not text.
+            encoding = self.encoding or detected
             encodings.setdefault(encoding, []).append(self.path)
-            blocks = chain([block], iter(partial(read_block, file), b""), [b""])
-            yield from self._decode(blocks, encoding, line)
+            texts = self._decode(chain([sample], blocks, [b""]), encoding, line)
+            yield next(texts).removeprefix("\ufeff")
+            yield from texts
 
     def _decode(self, blocks: Iterator[bytes], encoding: str, line: int) -> Iterator[str]:
         try:
             "".encode(encoding)
         except LookupError:
             raise InputError(f"There is no encoding {encoding!r}.") from None
-        decoder = codecs.getincrementaldecoder(encoding)(self.errors)
+        # Most bytes are valid GB18030 or Big5, so one error there puts the other lines in doubt.
+        is_certain = self.encoding or encoding == "utf-8"
+        decoder = codecs.getincrementaldecoder(encoding)(self.errors if is_certain else "strict")
         for block in blocks:
             try:
                 text = decoder.decode(block, final=not block)
             except UnicodeError as error:
                 if isinstance(error, UnicodeDecodeError):
                     line += error.object[: error.start].decode(encoding, "replace").count("\n")
-                location = Location(self.path, line)
                 raise InputError(
-                    f"{location}: the file is damaged, or is not {encoding} text. "
-                    "If it has another encoding, name it with --encoding."
+                    f"{Location(self.path, line)}: the file is damaged, or is not {encoding} text. "
+                    f"{self.advice}"
                 ) from None
             line += text.count("\n")
             yield text

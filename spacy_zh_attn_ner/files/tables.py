@@ -1,84 +1,99 @@
-"""Reads CSV and TSV files as rows. A stray quote costs its own line, and not those after it."""
+"""Reads CSV and TSV files as rows, under a header that may stand below a title."""
 
 import re
-from collections import deque
 from collections.abc import Iterator
-from importlib.util import find_spec, module_from_spec
-from itertools import islice, zip_longest
-from typing import Any
+from itertools import chain, dropwhile, islice, zip_longest
+from statistics import mode
+from typing import NamedTuple
 
+from spacy_zh_attn_ner.files.cells import split_cells, split_rows
 from spacy_zh_attn_ner.files.json_rows import Rows
-from spacy_zh_attn_ner.files.source import Line, Location
-from spacy_zh_attn_ner.util.errors import RowError
+from spacy_zh_attn_ner.files.source import Line
+from spacy_zh_attn_ner.util.errors import InputError, RowError
 
-_MAX_LINES_PER_ROW = 5000
-_MAX_CELL_LENGTH = 2**24
-
-
-def _private_csv() -> Any:
-    """Loads a private copy of the module behind `csv`, whose cell size limit is process-wide."""
-    spec: Any = find_spec("_csv")
-    module = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(_MAX_CELL_LENGTH)
-    return module
+MAX_TITLE_LINES = 20
+# As in Excel. Each row holds every column, however short its line.
+MAX_COLUMNS = 16_384
+_DELIMITERS = ",\t;|"
+# A blank line, or Excel's hint at the delimiter.
+_PREAMBLE = re.compile(r"\s*|sep=.")
 
 
-_csv = _private_csv()
+class _Header(NamedTuple):
+    """A line, read as the header of a table."""
+
+    names: list[str]
+    delimiter: str
+    is_spaced: bool
+
+    @classmethod
+    def parse(cls, line: Line, delimiters: str = _DELIMITERS) -> _Header:
+        def split(delimiter: str) -> _Header:
+            is_spaced = f"{delimiter} " in line.text
+            return cls(split_cells(line.text, delimiter, is_spaced), delimiter, is_spaced)
+
+        return max(map(split, delimiters), key=lambda header: len(header.names))
+
+    @property
+    def width(self) -> int:
+        """The number of cells, without the empty ones with which a spreadsheet pads a row."""
+        return max((n for n, name in enumerate(self.names, 1) if name.strip()), default=0)
+
+    def position(self, column: str) -> int:
+        """The column's number, counted from 1, or 0 if it is not there."""
+        names = [name.strip().lower() for name in self.names]
+        return names.index(column.lower()) + 1 if column.lower() in names else 0
 
 
-def split_cells(line: str, delimiter: str, is_spaced: bool = False) -> list[str]:
-    """The cells of one line, without their quotes."""
-    return next(_csv.reader([line], delimiter=delimiter, skipinitialspace=is_spaced))
+def is_header(line: Line, column: str) -> bool:
+    """Whether the line names several columns, with `column` among them."""
+    header = _Header.parse(line)
+    return len(header.names) > 1 and header.position(column) > 0
 
 
-def read_table(lines: Iterator[Line]) -> Rows:
-    """The rows under the first line, which holds the headings and shows the delimiter."""
-    heading = next(lines).text
-    if re.fullmatch("sep=.", heading):  # Excel's hint.
-        heading = next((line.text for line in lines), "")
-    delimiter = max(",\t;", key=heading.count)
-    is_spaced = f"{delimiter} " in heading
-    names = split_cells(heading, delimiter, is_spaced)
-    names = [f"{name}.{n}" if name in names[:n] else name for n, name in enumerate(names)]
-    for location, cells in _split(lines, delimiter, is_spaced, len(names)):
+def read_table(lines: Iterator[Line], column: str | None = None) -> Rows:
+    """The rows under the header. That is the first line, or the first that names `column`."""
+    lines = dropwhile(lambda line: _PREAMBLE.fullmatch(line.text), lines)
+    if not (top := list(islice(lines, MAX_TITLE_LINES + 1))):
+        return
+    at = _find_header(top, column) if column else 0
+    headings, delimiter, is_spaced = header = _Header.parse(top[at])
+    if len(headings) > MAX_COLUMNS:
+        raise InputError(f"{top[at].location}: the table has over {MAX_COLUMNS:,} columns.")
+    names, lines = _distinct(headings), chain(top[at + 1 :], lines)
+    min_cells = header.position(column) if column else 0
+    for location, cells in split_rows(lines, delimiter, is_spaced, len(names)):
         if cells is None:
             yield location, RowError("a quote is misplaced, or is not closed")
-        elif any(cells[len(names) :]):
+        elif not any(cell.strip() for cell in cells) or (cells == headings and len(cells) > 1):
+            continue  # Files that were joined end to end repeat their header.
+        elif any(cells[len(names) :]) or len(cells) < min_cells:
             yield location, RowError(f"{len(cells)} cells under {len(names)} headings")
-        elif any(cell.strip() for cell in cells):
+        else:
             yield location, dict(zip_longest(names, cells[: len(names)], fillvalue=""))
 
 
-def _split(
-    lines: Iterator[Line], delimiter: str, is_spaced: bool, width: int
-) -> Iterator[tuple[Location, list[str] | None]]:
-    """Yields each row's cells, or None where its quoting is broken."""
-    pushed_back: deque[Line] = deque()
-    consumed: list[Line] = []
-
-    def consume() -> Iterator[str]:
-        while line := pushed_back.popleft() if pushed_back else next(lines, None):
-            consumed.append(line)
-            yield f"{line.text}\n"
-
-    while True:
-        consumed.clear()
-        texts = islice(consume(), _MAX_LINES_PER_ROW)
-        cells: list[str] | None
-        try:
-            cells = next(
-                _csv.reader(texts, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
+def _find_header(top: list[Line], column: str) -> int:
+    """The index of the header. The lines above it are a title, so they must have fewer cells."""
+    headers = [_Header.parse(line) for line in top]
+    at = next((n for n, header in enumerate(headers) if header.position(column)), None)
+    if at is None:  # Every row will be refused, with the names in the likeliest header.
+        usual = mode([header.width for header in headers if header.width] or [0])
+        return next(n for n, header in enumerate(headers) if header.width >= usual)
+    for line in top[:at]:
+        if _Header.parse(line, headers[at].delimiter).width >= max(headers[at].width, 2):
+            raise InputError(
+                f"{line.location} may be the header, but only line {top[at].location.line} has "
+                f"{column!r}. Delete the lines above the header, or name another column."
             )
-        except StopIteration:
-            return
-        except _csv.Error:
-            cells = None
-        # Much TSV is written with no quoting, so a text may just start with a quote.
-        may_be_plain = delimiter == "\t" if len(consumed) > 1 else cells is None
-        is_plain = may_be_plain and all(
-            line.text.count(delimiter) == width - 1 for line in consumed[:2]
-        )
-        if is_plain or cells is None:
-            pushed_back.extendleft(reversed(consumed[1:]))
-        yield consumed[0].location, consumed[0].text.split(delimiter) if is_plain else cells
+    return at
+
+
+def _distinct(headings: list[str]) -> list[str]:
+    """The headings, with its column's index added to each one that is a repeat."""
+    names: dict[str, None] = {}
+    for n, name in enumerate(headings):
+        while name in names:
+            name = f"{name}.{n}"
+        names[name] = None
+    return list(names)

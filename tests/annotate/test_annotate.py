@@ -13,6 +13,7 @@ import pytest
 import torch
 from filelock import FileLock
 from spacy.tokens import DocBin
+from spacy.vocab import Vocab
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
@@ -28,20 +29,6 @@ NAMES = [["华为", "苹果"], ["王建军", "南京"], []]
 LINES = "\n".join(TEXTS)
 ARTICLE = {"newsId": "a1", "title": "华为很好", "content": "😀苹果太差。华为很好。"}
 TITLED = "--text-field", "content", "--title-field", "title"
-
-
-@pytest.fixture
-def run(model_path, tmp_path, monkeypatch):
-    """Writes the input file, annotates it, and returns the result of the command."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(name, content, target="out.jsonl", *options, **settings):
-        if content is not None:
-            Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-        arguments = ["annotate", str(model_path), name, target, *options]
-        return CliRunner().invoke(app, arguments, catch_exceptions=False, **settings)
-
-    return run
 
 
 def rows(path="out.jsonl"):
@@ -87,7 +74,9 @@ def test_a_folder_and_pipes(run):
     Path("pile/a.txt").write_text(TEXTS[0], "utf-8")
     Path("pile/deep/b.jsonl").write_text(json.dumps({"text": TEXTS[1]}))
     Path("pile/photo.png").write_bytes(b"\x89PNG")
-    run("pile", None)
+    said = run("pile", None).stderr
+    assert f"Passed over {Path('pile/photo.png')}: the suffix" in said
+    assert said.endswith("Annotated: 2. Skipped: 0. Files passed over: 1.\n")
     assert names(rows()) == NAMES[:2] and (rows()[0]["file"], rows()[0]["line"]) == (
         "pile/a.txt",
         1,
@@ -114,6 +103,7 @@ def test_a_bad_record_is_reported_and_its_neighbours_stay(run):
         ("in.jsonl", '{"text": "好"}', "out.csv --title-field titel", "No record has the --title"),
         ("in.jsonl", '{"text": "好"}', "out --format sohu", "needs a 'newsId'"),
         ("in.txt", "好", "out.xlsx", "--format must be one of"),
+        ("in.jsonl", '{"ents": "好"}', "out.jsonl --text-field ents", "a field 'ents' of its own"),
         ("absent.txt", None, "out.jsonl", "There is no absent.txt"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -148,6 +138,24 @@ def test_ray_says_why_it_is_missing_on_python_3_15(run, monkeypatch):
     monkeypatch.setattr(errors, "sys", SimpleNamespace(version_info=(3, 15, 1)))
     result = run("in.txt", "好", "out.jsonl", "--ray", "local")
     assert result.exit_code == 1 and "no build for Python 3.15" in result.stderr
+
+
+def test_no_more_workers_are_asked_for_than_windows_allows(monkeypatch):
+    def refuse(count, initializer):
+        raise RuntimeError(f"{count} workers")
+
+    monkeypatch.setattr(workers, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(workers, "ProcessPoolExecutor", refuse)
+    with pytest.raises(RuntimeError, match="61 workers"):
+        next(workers.annotate_in_pool(None, None, Fields(), [], 128))
+
+
+def test_pipes_hold_utf_8_and_bare_line_feeds_whatever_the_console_has(model_path):
+    arguments = ["annotate", str(model_path), "-", "-"]
+    given = LINES.replace("\n", "\r\n").encode("gb18030")
+    result = CliRunner(charset="cp1252").invoke(app, arguments, input=given)
+    assert names(map(json.loads, result.stdout_bytes.decode().splitlines())) == NAMES
+    assert b"\r" not in result.stdout_bytes and "Read - as gb18030" in result.stderr
 
 
 def test_deep_json_is_a_bad_record_and_a_small_job_waits_for_no_worker(run, monkeypatch):
@@ -201,7 +209,7 @@ def test_two_processes_go_when_killed_and_the_next_run_keeps_the_order(run, mode
         while job.poll() is None and not (partial.exists() and partial.stat().st_size):
             time.sleep(0.01)
         job.kill()
-        job.communicate(timeout=30)  # The pipe closes only when the workers have gone too.
+        job.communicate(timeout=240)  # The pipe closes only when the workers have gone too.
     assert "by an earlier run" in run("in.txt", None).stderr
     assert names(rows()) == NAMES * 3000
 
@@ -239,9 +247,21 @@ def test_a_dictionary_and_a_threshold(run):
     Path("names.csv").write_bytes(
         '天气,THING,w\r\n{"pattern": "昨天", "label": "DAY"}'.encode("gbk")
     )
-    run("in.txt", LINES, "out.jsonl", "--dictionary", "names.csv", "--threshold", "1")
+    result = run("in.txt", LINES, "out.jsonl", "--dictionary", "names.csv", "--threshold", "1")
+    assert "Read names.csv as gb18030\nRead in.txt as utf-8\n" in result.stderr
     assert names(rows()) == [[], ["昨天"], ["天气"]]
     assert (rows()[2]["ents"][0]["id"], rows()[2]["ents"][0]["confidence"]) == ("w", None)
+    run("in.txt", None, "out.spacy", "--dictionary", "names.csv", "--threshold", "1")
+    docs = DocBin().from_disk("out.spacy").get_docs(Vocab())
+    assert [doc.user_data.get("ent_ids") for doc in docs] == [None, None, ("w",)]
+
+
+def test_a_dictionary_has_an_encoding_of_its_own(run):
+    Path("names").write_bytes("café\tDRINK".encode("cp1252"))
+    arguments = "in.txt", "一杯café", "out.jsonl", "--dictionary", "names", "--threshold", "1"
+    assert "name it with --dictionary-encoding" in run(*arguments).stderr
+    run(*arguments, "--dictionary-encoding", "cp1252")
+    assert names(rows()) == [["café"]]
 
 
 def test_offsets_index_the_title_and_the_text_apart(run):

@@ -1,18 +1,25 @@
 """`annotate --ray`, on a real local Ray."""
 
 import json
+import os
+import pickle
 from datetime import date
 from pathlib import Path
 
 import pytest
+import torch
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
-from spacy_zh_attn_ner.util.errors import OutputError
+from spacy_zh_attn_ner.annotate.inputs import Input
+from spacy_zh_attn_ner.annotate.job import Job
+from spacy_zh_attn_ner.annotate.loading import PipelineOptions
+from spacy_zh_attn_ner.util.errors import InputError, OutputError
 
 pytest.importorskip("ray", reason="Ray is not installed: it has no build for Python 3.15")
-pa, pq, parquet = map(
-    pytest.importorskip, ["pyarrow", "pyarrow.parquet", "spacy_zh_attn_ner.annotate.parquet"]
+pa, pq = map(pytest.importorskip, ["pyarrow", "pyarrow.parquet"])
+cluster, parquet = (
+    pytest.importorskip(f"spacy_zh_attn_ner.annotate.{name}") for name in ("cluster", "parquet")
 )
 
 TEXTS = ["华为很好，苹果太差", "😀王建军昨天\u2028去了南京。", "今天天气很好"]
@@ -33,7 +40,15 @@ def rounded(path):
 
 
 @pytest.mark.slow
-def test_ray_gives_what_one_process_gives(model_path, tmp_path, monkeypatch):
+def test_ray_gives_what_one_process_gives_though_a_worker_dies(model_path, tmp_path, monkeypatch):
+    class DiesOnce(cluster._Annotator):
+        def __call__(self, item):
+            if not (marker := tmp_path / "died").exists():
+                marker.touch()
+                os._exit(1)
+            return super().__call__(item)
+
+    monkeypatch.setattr(cluster, "_Annotator", DiesOnce)
     monkeypatch.chdir(tmp_path)
     rows = [{"n": n, "text": TEXTS[n % 3] * (1 + n % 7)} for n in range(1500)]
     lines = [json.dumps(row, ensure_ascii=False) for row in rows]
@@ -44,6 +59,7 @@ def test_ray_gives_what_one_process_gives(model_path, tmp_path, monkeypatch):
     annotate(model_path, "all.jsonl", "alone.jsonl")
     said = annotate(model_path, "pile", "ray.jsonl", "--ray", "local", "--n-process", 2)
     assert "a.jsonl:601: " in said and "Annotated: 1,500. Skipped: 1." in said
+    assert "a.jsonl as gb18030" in said and Path("died").exists()
     assert list(map(json.loads, Path("ray.jsonl").read_bytes().splitlines())) == rounded(
         "alone.jsonl"
     )
@@ -62,9 +78,33 @@ def test_parts_join_into_one_parquet_file_whose_columns_keep_their_types(tmp_pat
         parquet.to_part([{"n": 1}, {"n": "one"}], None)
 
 
-def test_ray_refuses_an_output_that_it_cannot_write(model_path, tmp_path):
-    (source := tmp_path / "in.txt").write_text("好", "utf-8")
-    arguments = ["annotate", model_path, source, tmp_path / "out.csv", "--ray", "local"]
-    result = CliRunner().invoke(app, list(map(str, arguments)))
-    assert result.exit_code == 1 and "OUT is .jsonl or .parquet" in result.stderr
-    assert list(tmp_path.iterdir()) == [source]
+def test_parquet_that_is_damaged_in_the_middle_is_named(tmp_path):
+    pq.write_table(pa.table({"text": TEXTS * 100}), path := tmp_path / "a.parquet")
+    path.write_bytes(b"PAR1" + b"\xff" * 40 + path.read_bytes()[44:])
+    with pytest.raises(InputError, match=r"a\.parquet is damaged"):
+        list(parquet.read_parquet(path)[1])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("out.csv", "OUT is .jsonl or .parquet"),
+        ("out.jsonl --gpu-id 0", "CUDA build of torch"),
+        ("out.jsonl --gpu-id 1", "Pass --gpu-id 0"),
+        ("in.txt --format jsonl", "is in the input"),
+    ],
+)
+def test_a_wrong_command_is_refused_before_ray_starts(run, monkeypatch, options, cause):
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: False)
+    monkeypatch.delattr(cluster, "_connect")
+    result = run("in.txt", "好", *options.split(), "--ray", "local")
+    assert result.exit_code == 1 and cause in result.stderr
+    assert list(Path().iterdir()) == [Path("in.txt")]
+
+
+def test_a_worker_that_cannot_use_its_gpu_tells_the_driver_why(monkeypatch):
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: False)
+    monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
+    job = Job(PipelineOptions("model"), Input(Path("in.txt")), Path("out.jsonl"))
+    reply = cluster._Annotator(job, use_gpu=True)({"chunk": pickle.dumps((None, []))})
+    assert "CUDA build of torch" in str(pickle.loads(reply["chunk"]))

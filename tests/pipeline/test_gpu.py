@@ -10,10 +10,10 @@ from thinc.compat import has_cupy_gpu, has_torch_cuda_gpu
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
-from spacy_zh_attn_ner.cli import device
 from spacy_zh_attn_ner.doc.gold import read_gold
 from spacy_zh_attn_ner.nn import scan
 from spacy_zh_attn_ner.training.loss import Targets
+from spacy_zh_attn_ner.util import gpu
 
 needs_gpu = pytest.mark.skipif(
     not (has_cupy_gpu and has_torch_cuda_gpu), reason="no GPU or no CuPy"
@@ -54,7 +54,7 @@ def test_asking_for_a_gpu_says_what_is_missing(monkeypatch, is_built, cards, mes
     monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: is_built)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: cards)
     monkeypatch.setattr(torch.version, "cuda", "13.0")
-    monkeypatch.setattr(device, "has_cupy", False)
+    monkeypatch.setattr(gpu, "has_cupy", False)
     result = CliRunner().invoke(app, ["project", "evaluate", "a", "b", "c", "--gpu-id", "0"])
     assert result.exit_code == 1 and message in result.output
 
