@@ -51,7 +51,7 @@ def test_the_command_writes_and_reports(source, tmp_path):
         (b"", "--format weibo", "holds no text"),
         (CONLL.encode() + b"\xff O", "--format conll", "in.conll:14: the file is damaged"),
         (CONLL.encode() + b"\xed\xa0\xbd O", "--format conll", "in.conll:14: the file is damaged"),
-        (DocBin().to_bytes(), "--format conll", "damaged"),
+        (DocBin().to_bytes(), "--format conll", "is not text"),
         (CONLL.encode("gbk"), "--format conll --encoding utf-8", "not utf-8"),
         (CONLL.encode(), "--format conll --encoding nonesuch", "no encoding 'nonesuch'"),
         (CONLL.encode(), "--format csv", "Choose from conll, weibo, jsonl"),
