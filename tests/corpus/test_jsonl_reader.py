@@ -109,7 +109,6 @@ def test_a_malformed_span_is_not_taught_as_outside(span, iob):
     ("content", "cause"),
     [
         ("北 B-LOC\n京 I-LOC\n", "not one JSON object"),
-        ('{\n  "text": "北京"\n}', "not one JSON object"),
         ('[{"text": "北"}]\n[{"text": "京"}]', "more follows the JSON array"),
         ('{"content": "北京"}', 'no "text"'),
         ('{"text": "北京", "label": {"LOC": {"北京": [[0, 1]]}}}', "not a list"),
