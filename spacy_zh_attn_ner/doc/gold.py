@@ -1,6 +1,8 @@
 """An example's gold annotation, as character offsets into the text that the model reads."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -88,15 +90,14 @@ def read_gold(example: Example) -> Gold:
 def set_gold(doc: Doc, gold: Gold) -> Doc:
     """Annotates a blank doc of the gold's text, so that `read_gold` gives the gold back."""
 
-    def spans(offsets: Sequence[tuple[Any, ...]]) -> list[Any]:
-        return [doc.char_span(*each, alignment_mode="expand") for each in offsets]
-
-    doc.set_ents(spans(gold.entities), missing=list(filter(None, spans(gold.missing))))
+    span: Any = partial(doc.char_span, alignment_mode="expand")
+    missing = filter(None, starmap(span, gold.missing))
+    doc.set_ents(list(starmap(span, gold.entities)), missing=list(missing))
     labels = {entity[:2]: entity[2] for entity in gold.entities}
-    for span, sentiment in gold.sentiments.items():
-        store(doc.user_data, *span, labels.get(span, ""), sentiment=sentiment)
-    for span, scores in gold.soft_sentiments.items():
-        store(doc.user_data, *span, labels.get(span, ""), soft_sentiment=scores)
+    for offsets, sentiment in gold.sentiments.items():
+        store(doc.user_data, *offsets, labels.get(offsets, ""), sentiment=sentiment)
+    for offsets, scores in gold.soft_sentiments.items():
+        store(doc.user_data, *offsets, labels.get(offsets, ""), soft_sentiment=scores)
     data: Any = doc.user_data
     if gold.core is not None:
         data[GOLD_CORE_KEY] = [{"text": name, "sentiment": each} for name, each in gold.core]

@@ -1,7 +1,7 @@
 """The steps that put a batch's predictions on its Docs, in the order that they run."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from spacy.attrs import DEP, ENT_IOB, IDX, SENT_START
@@ -113,7 +113,8 @@ def set_sentence_starts(docs: Sequence[Doc], packed: PackedTexts) -> None:
         is_start = np.zeros(len(doc) + 1, dtype=bool)
         is_start[offsets.searchsorted(starts[1:])] = True
         wanted = np.where(is_start[:-1] & (iob != Iob.INSIDE), 1, -1)
-        doc.from_array([SENT_START], np.where(flags, flags, wanted).astype(np.uint64))
+        column: Any = np.where(flags, flags, wanted).astype(np.uint64)
+        doc.from_array([SENT_START], column)
 
 
 def overlapping(
