@@ -7,6 +7,7 @@ import typer
 
 from spacy_zh_attn_ner import corpus
 from spacy_zh_attn_ner.cli.errors import report_errors
+from spacy_zh_attn_ner.corpus.ends import Ends
 from spacy_zh_attn_ner.corpus.readers import READERS
 
 
@@ -15,10 +16,14 @@ def convert(
     target: Annotated[Path, typer.Argument(metavar="OUT", help="The .spacy file to write.")],
     format: Annotated[str, typer.Option(help=f"One of {', '.join(READERS)}.")],
     encoding: Annotated[str | None, typer.Option(help="Detected unless given.")] = None,
+    ends: Annotated[
+        Ends, typer.Option(case_sensitive=False, help="Whether JSON spans' ends are exclusive.")
+    ] = Ends.AUTO,
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail if anything would be repaired or dropped.")
     ] = False,
 ) -> None:
     """Convert annotated text to a .spacy corpus, and say what was repaired or dropped."""
     with report_errors():
-        typer.echo(corpus.convert(source, target, format, encoding=encoding, strict=strict))
+        report = corpus.convert(source, target, format, encoding=encoding, ends=ends, strict=strict)
+        typer.echo(report)

@@ -1,9 +1,15 @@
 """Converts labelled files to `.spacy` corpora: read, clean, write and report."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from spacy_zh_attn_ner.corpus.cleaning import clean
+from spacy_zh_attn_ner.corpus.docbin import is_docbin
+from spacy_zh_attn_ner.corpus.ends import Ends, settle_ends
+from spacy_zh_attn_ner.corpus.grouping import report_conflicts
+from spacy_zh_attn_ner.corpus.hints import WrongFormatError, with_hint
+from spacy_zh_attn_ner.corpus.limits import within_limits
 from spacy_zh_attn_ner.corpus.readers import READERS
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import Report
@@ -12,18 +18,25 @@ from spacy_zh_attn_ner.corpus.writing import write
 from spacy_zh_attn_ner.files.source import Source
 from spacy_zh_attn_ner.util.errors import CorpusError, InputError
 
+_TOLERATED_MISPLACED_SPANS = 4
+
 
 def convert(
-    source: Path, target: Path, format: str, *, encoding: str | None = None, strict: bool = False
+    source: Path,
+    target: Path,
+    format: str,
+    *,
+    encoding: str | None = None,
+    ends: str = Ends.AUTO,
+    strict: bool = False,
 ) -> Report:
     """Write `source` to `target` as a DocBin, or raise `CorpusError` and write nothing."""
     try:
-        records, report = read_clean(Source(source, encoding), format)
-        inputs = (path for paths in report.encodings.values() for path in paths)
-        if target.exists() and (any(map(target.samefile, inputs)) or not target.is_file()):
-            raise CorpusError(f"{target} is the input or is not a file. Name another output.")
+        _check_target(target, [source])
+        records, report = read_clean(Source(source, encoding), format, ends=ends)
         if strict and (report.repaired or report.dropped):
             raise CorpusError(f"--strict allows no repair or loss.\n{report.problems()}")
+        _check_target(target, (path for paths in report.encodings.values() for path in paths))
         write(records, target)
     except InputError as error:
         raise CorpusError(str(error)) from error
@@ -33,7 +46,7 @@ def convert(
 
 
 def read_clean(
-    source: Source, format: str, *, cut_labels_at: str | None = None
+    source: Source, format: str, *, ends: str = Ends.AUTO, cut_labels_at: str | None = None
 ) -> tuple[Spool, Report]:
     """Reads and cleans the records of `source`, ready to write.
 
@@ -42,16 +55,40 @@ def read_clean(
     read = READERS.get(format.lower())
     if read is None:
         raise CorpusError(f"There is no format {format!r}. Choose from {', '.join(READERS)}.")
+    if ends not in Ends:
+        raise CorpusError(f"ends cannot be {ends!r}. Choose from {', '.join(Ends)}.")
     report = Report()
-    found = read(source, report)
-    if cut_labels_at:
-        found = (_cut_labels(record, cut_labels_at) for record in found)
-    records = clean(found, report)
-    if report.dropped_texts > len(records):
-        raise CorpusError(f"Most of {source.path} cannot be read as {format}.\n{report.problems()}")
+    with with_hint(source, format.lower()):
+        found = settle_ends(within_limits(read(source, report)), Ends(ends), report)
+        if cut_labels_at:
+            found = (_cut_labels(record, cut_labels_at) for record in found)
+        records = clean(found, report)
+        if report.dropped_texts > len(records):
+            raise WrongFormatError(
+                f"Most of {source.path} cannot be read as {format}.{report.fields_seen()}\n"
+                f"{report.problems()}"
+            )
     if not records:
         raise CorpusError(f"{source.path} holds no text.")
+    if report.misplaced_spans > max(_TOLERATED_MISPLACED_SPANS, report.contents.entities.total()):
+        raise CorpusError(
+            f"Most spans of {source.path} do not fit their text. Offsets must count characters "
+            f"from 0.{report.fields_seen()}\n{report.problems()}"
+        )
+    report_conflicts(records, report)
     return records, report
+
+
+def _check_target(target: Path, inputs: Iterable[Path]) -> None:
+    if not target.exists():
+        return
+    if any(path.exists() and target.samefile(path) for path in inputs):
+        raise CorpusError(f"{target} is an input. Name another output.")
+    if not target.is_file() or (target.stat().st_size and not is_docbin(target)):
+        raise CorpusError(
+            f"{target} exists and is not a .spacy corpus (a DocBin), so it is not replaced. "
+            "Name another output."
+        )
 
 
 def _cut_labels(record: Record, separator: str) -> Record:

@@ -38,7 +38,7 @@ def _clean(record: Record, units: set[str], report: Report) -> Record:
         ]
         distinct = list(_merge_repeats(mentions, record.text, report))
         record = replace(record, mentions=list(_keep_longest(distinct, record.text, report)))
-    report.count(record)
+    report.contents.add(record)
     return record
 
 
@@ -78,7 +78,7 @@ def _drop_misplaced(mention: Annotation, text: str, report: Report) -> Annotatio
     if mention.quote is None:
         cause, detail = "offsets mark no part of the text, or run past it", describe(mention, text)
     else:
-        cause = "mismatch between a span's offsets and its text (ends are exclusive)"
+        cause = "mismatch between a span's offsets and its text"
         detail = f"{describe(mention, text)} should be {excerpt(mention.quote)}"
         nearby = re.compile(re.escape(mention.quote)).finditer(
             text, start - SEARCH_RADIUS, start + SEARCH_RADIUS + len(mention.quote)
@@ -86,6 +86,7 @@ def _drop_misplaced(mention: Annotation, text: str, report: Report) -> Annotatio
         nearest = min(nearby, key=lambda match: abs(match.start() - start), default=None)
         start, end = (min(start, nearest.start()), max(end, nearest.end())) if nearest else (0, 0)
     if mention.label:
+        report.misplaced_spans += 1
         report.dropped.add(cause, mention.location, detail)
     return Annotation(mention.location, *((start, end) if start < end else (0, len(text))))
 

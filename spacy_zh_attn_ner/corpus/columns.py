@@ -1,99 +1,76 @@
-"""Reads files with a token a row: finds the columns, and groups the rows into sentences."""
+"""Reads a file with a token a row, as sentences."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import groupby, islice
-from statistics import mode
-from typing import NamedTuple
+from itertools import chain, groupby, islice
 
+from spacy_zh_attn_ner.corpus.hints import WrongFormatError
+from spacy_zh_attn_ner.corpus.layout import Layout, find_layout
+from spacy_zh_attn_ner.corpus.limits import MAX_TEXT_LENGTH, text_too_long
 from spacy_zh_attn_ner.corpus.report import Report
-from spacy_zh_attn_ner.files.source import Line, Location, Source
-from spacy_zh_attn_ner.util.errors import CorpusError, excerpt
+from spacy_zh_attn_ner.corpus.spool import Spool
+from spacy_zh_attn_ner.corpus.tags import UNREADABLE, Sentence, Tag
+from spacy_zh_attn_ner.files.source import Line, Source
+from spacy_zh_attn_ner.util.errors import excerpt
 
-HAN = re.compile(r"[\u4e00-\u9fff]")
-# The hyphen or underscore is what tells L-ORG from LOC, and M-PER from a part-of-speech "m".
-_TAG = re.compile(r"O|([BIMELSU])[-_](\S+)", re.IGNORECASE)
-_ROWS_SAMPLED = 2_000
+_LINES_SAMPLED = 5_000
 _TOLERATED_BAD_ROWS = 3
+# What a title or a heading has none of, and a mistyped tag has.
+_TAG_LIKE = re.compile(r"[A-Za-z][-_]|[A-Z]{2}|\W0\s*$")
+
+#: A line's number, its token and its tag.
+type _Row = tuple[int, str, Tag]
 
 
-class Tag(NamedTuple):
-    """A parsed tag: B-PER has the prefix B and the label PER."""
-
-    prefix: str
-    label: str | None
-
-
-OUTSIDE = Tag("O", None)
-UNREADABLE = Tag("?", None)
-
-
-class Row(NamedTuple):
-    """A token with its tag."""
-
-    location: Location
-    token: str
-    tag: Tag
-
-
-class _Layout(NamedTuple):
-    """How many columns a file has, and which of them hold the token and the tag."""
-
-    width: int
-    token_column: int
-    tag_column: int
-
-    def parse(self, line: str) -> tuple[str, Tag]:
-        cells = line.split()
-        if len(cells) == self.width - 1 and (blank := self._blank_token(line)):
-            cells.insert(self.token_column, blank)
-        elif len(cells) != self.width and "\t" in line:  # a cell is empty or holds a space
-            cells = line.strip().split("\t")
-        token = cells[min(self.token_column, len(cells) - 1)]
-        token = '"' if token == '""""' else token  # as spreadsheets and pandas write it
-        return token, _parse_tag(cells[self.tag_column]) if len(cells) == self.width else UNREADABLE
-
-    def _blank_token(self, line: str) -> str | None:
-        """The token of a row that has only whitespace in the token's column."""
-        gap = re.match(rf"(?:\s*\S+\s){{{self.token_column}}}(\s+)", line)
-        return (gap[1].strip(" \t")[:1] or " ") if gap else None
+def read_sentences(source: Source, report: Report) -> tuple[Spool[Sentence], Counter[str]]:
+    """The file's sentences, and how often each token occurs in them."""
+    sentences, counts = Spool[Sentence](), Counter[str]()
+    lines = source.lines(report.encodings)
+    first = next((line for line in lines if not _is_blank(line)), None)
+    head = [first, *islice(lines, _LINES_SAMPLED)] if first else []
+    if not (sample := [line for line in head if not _is_blank(line) and not _is_comment(line)]):
+        return sentences, counts
+    if (layout := find_layout([line.text for line in sample])) is None:
+        raise _not_a_row(sample[0])
+    if layout.width > 2:
+        report.notes.append(str(layout))
+    for is_row, group in groupby(_parse_rows(chain(head, lines), layout, report), bool):
+        if is_row:
+            numbers, tokens, tags = zip(*islice(group, MAX_TEXT_LENGTH + 1), strict=True)
+            location = head[0].location._replace(line=numbers[0])
+            if len(tokens) > MAX_TEXT_LENGTH:
+                raise text_too_long(location)
+            sentences.append(Sentence(location, tokens, tags, numbers))
+            counts.update(tokens)
+    return sentences, counts
 
 
-def read_sentences(source: Source, report: Report) -> list[list[Row]]:
-    lines = list(source.lines(report.encodings))
-    data = (line for line in lines if not _is_separator(line) and not _is_comment(line))
-    sample = list(islice(data, _ROWS_SAMPLED))
-    if not sample:
-        return []
-    rows = list(_parse_rows(lines, _find_layout(sample, report), report))
-    unreadable = [row for row in rows if row and row.tag is UNREADABLE]
-    # With O on most rows, tags of another kind (PER, PER-B) would pass for a few bad rows.
-    if len(unreadable) > max(_TOLERATED_BAD_ROWS, sum(bool(row and row.tag.label) for row in rows)):
-        raise _not_a_row(lines[unreadable[0].location.line - 1])
-    return [list(filter(None, sentence)) for is_row, sentence in groupby(rows, bool) if is_row]
-
-
-def _parse_rows(lines: list[Line], layout: _Layout, report: Report) -> Iterator[Row | None]:
+def _parse_rows(lines: Iterator[Line], layout: Layout, report: Report) -> Iterator[_Row | None]:
     """Yields each row, and None between sentences."""
-    started = False
+    started, first_bad, bad_rows, labelled_rows = False, None, 0, 0
     for line in lines:
-        if _is_separator(line):
+        # A spreadsheet saves an empty row as its delimiters.
+        if _is_blank(line) or not line.text.strip(layout.delimiter):
             yield None
             continue
-        row = Row(line.location, *layout.parse(line.text))
-        if row.tag is UNREADABLE:
+        token, tag = layout.parse(line.text)
+        if tag is UNREADABLE:
             if _is_comment(line):
                 continue
-            if not started and len(row.token) > 1:
+            if not started and (len(token) > 1 or _is_heading(line)):
                 report.dropped.add("heading above the rows", line.location, excerpt(line.text))
                 continue
             report.dropped.add("row without a readable tag", line.location, excerpt(line.text))
-        started = True
-        yield row
+            first_bad, bad_rows = first_bad or line, bad_rows + 1
+        started, labelled_rows = True, labelled_rows + bool(tag.label)
+        yield line.location.line, token, tag
+    # With O on most rows, tags of another kind (PER, or 1) would pass for a few bad rows.
+    if first_bad and bad_rows > (max(_TOLERATED_BAD_ROWS, labelled_rows) if labelled_rows else 0):
+        raise _not_a_row(first_bad)
 
 
-def _is_separator(line: Line) -> bool:
+def _is_blank(line: Line) -> bool:
     return not line.text.strip() or "-DOCSTART-" in line.text.upper()
 
 
@@ -102,43 +79,12 @@ def _is_comment(line: Line) -> bool:
     return line.text.lstrip().startswith("#")
 
 
-@lru_cache(maxsize=1024)
-def _parse_tag(cell: str) -> Tag:
-    match = _TAG.fullmatch(cell.strip())
-    if match is None or not match[0].isprintable():
-        return UNREADABLE
-    return Tag(match[1].upper(), match[2]) if match[1] else OUTSIDE
+def _is_heading(line: Line) -> bool:
+    return len(line.text.strip()) > 1 and not _TAG_LIKE.search(line.text)
 
 
-def _is_tag(cell: str) -> bool:
-    return _parse_tag(cell) is not UNREADABLE
-
-
-def _find_layout(sample: list[Line], report: Report) -> _Layout:
-    table = [line.text.split() for line in sample]
-    tagged = [cells for cells in table if len(cells) > 1 and any(map(_is_tag, cells))]
-    width = mode(map(len, tagged)) if tagged else 0
-    columns = list(zip(*(cells for cells in tagged if len(cells) == width), strict=True))
-    tag_columns = [n for n in range(width) if sum(map(_is_tag, columns[n])) > len(columns[n]) / 2]
-    if not tag_columns:
-        raise _not_a_row(sample[0])
-    tags = tag_columns[-1]  # chunk and segmentation tags come before entity tags
-    tokens = max(
-        (n for n in range(width) if n != tags), key=lambda n: _token_column_rank(columns[n])
-    )
-    if width > 2:
-        report.notes.append(f"Tokens from column {tokens + 1}, tags from column {tags + 1}")
-    return _Layout(width, tokens, tags)
-
-
-def _token_column_rank(column: tuple[str, ...]) -> tuple[bool, bool]:
-    """Ranks a column as the token column: best if it has Chinese, next if it is no index."""
-    cells = "".join(column)
-    return bool(HAN.search(cells)), not cells.isdecimal()
-
-
-def _not_a_row(line: Line) -> CorpusError:
-    return CorpusError(
+def _not_a_row(line: Line) -> WrongFormatError:
+    return WrongFormatError(
         f"{line.location}: {excerpt(line.text)} is not a token and a tag such as O, B-PER or "
-        "I-PER, separated by tabs or spaces. Is this the right --format?"
+        "I-PER. Is this the right --format?"
     )

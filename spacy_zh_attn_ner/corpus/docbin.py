@@ -3,6 +3,7 @@
 It is written as a stream, since `DocBin` itself needs about 100 bytes of memory for each token.
 """
 
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -21,6 +22,8 @@ from srsly.msgpack import Packer, Unpacker
 
 _BIN32_MARKER = b"\xc6"  # msgpack's "bin 32"
 _MAX_BYTES = 2**32 - 1
+# A msgpack map, with the key "attrs" at or near its start.
+_HEAD = re.compile(rb"[\x80-\x8f].{0,32}\xa5attrs", re.DOTALL)
 
 
 class Tokens(NamedTuple):
@@ -40,6 +43,15 @@ class _Ids(dict[str, int]):
     def __missing__(self, string: str) -> int:
         self[string] = StringStore().add(string)
         return self[string]
+
+
+def is_docbin(path: Path) -> bool:
+    """Whether the file starts as a DocBin does, whatever its name."""
+    with path.open("rb") as file:
+        try:
+            return bool(_HEAD.match(zlib.decompressobj().decompress(file.read(4096), 64)))
+        except zlib.error:
+            return False
 
 
 def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:

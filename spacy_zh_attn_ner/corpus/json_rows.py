@@ -2,20 +2,41 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from dataclasses import replace
+from itertools import islice
+from typing import Any, NamedTuple
 
-from spacy_zh_attn_ner.corpus.record import Annotation, CoreAnnotation, Record
+from spacy_zh_attn_ner.corpus.limits import MAX_CORE_ENTITIES
+from spacy_zh_attn_ner.corpus.record import Annotation, CoreAnnotation, sentiment_class
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.files.json_rows import JsonObject, read_objects
 from spacy_zh_attn_ner.files.source import Location, Source
-from spacy_zh_attn_ner.util.errors import RowError, excerpt
+from spacy_zh_attn_ner.util.errors import CorpusError, RowError, excerpt
 
-_SENTIMENTS = ("positive", "negative", "neutral")
+_FIELDS_NAMED = 20
+_OFFSET = re.compile(r"(-?\d{1,18})(\.0)?")
 
 
-def read_rows(
-    source: Source, report: Report, to_record: Callable[[JsonObject, Location, Report], Record]
-) -> Iterator[Record]:
+class Span(NamedTuple):
+    """What could be read of a span, whatever its shape in the file."""
+
+    written: Any
+    start: int | None = None
+    end: int | None = None
+    inclusive_end: int | None = None  # None if the shape leaves no doubt about `end`
+    has_gaps: bool = False
+    label: str | None = None
+    quote: str | None = None
+    sentiment: Any = None
+
+    @property
+    def is_whole(self) -> bool:
+        return None not in (self.start, self.end, self.label)
+
+
+def read_rows[T](
+    source: Source, report: Report, to_record: Callable[[JsonObject, Location, Report], T]
+) -> Iterator[T]:
     """Yields a record for each JSON row, and reports the rows that give none.
 
     `to_record` gets a row's keys in lower case, and may raise `RowError`.
@@ -24,6 +45,7 @@ def read_rows(
         try:
             if isinstance(row, RowError):
                 raise row
+            note_fields(row, report)
             yield to_record(lower_keys(row), location, report)
         except RowError as error:
             report.drop_text(
@@ -31,10 +53,9 @@ def read_rows(
             )
 
 
-def text_of(row: JsonObject, key: str = "text") -> str:
-    if not isinstance(text := row.get(key), str) or not text.strip():
-        raise RowError(f'row has no "{key}"')
-    return text
+def note_fields(row: JsonObject, report: Report) -> None:
+    if len(report.fields) < _FIELDS_NAMED:
+        report.fields |= dict.fromkeys(islice(row, _FIELDS_NAMED))
 
 
 def lower_keys(fields: JsonObject) -> JsonObject:
@@ -43,7 +64,7 @@ def lower_keys(fields: JsonObject) -> JsonObject:
 
 def as_offset(value: Any) -> int | None:
     """Parses an integer, which spreadsheets and data frames may have written as "3" or 3.0."""
-    match = re.fullmatch(r"(-?\d{1,18})(\.0)?", str(value).strip())
+    match = isinstance(value, int | float | str) and _OFFSET.fullmatch(str(value).strip())
     return int(match[1]) if match else None
 
 
@@ -52,18 +73,19 @@ def as_name(value: Any) -> str | None:
     return name if name and name.isprintable() else None
 
 
-def parse_span(span: JsonObject, text: str, location: Location, report: Report) -> Annotation:
-    """Parses "start", "end", "label", "text" and "sentiment". A faulty span gets no label."""
-    start, end = as_offset(span.get("start")), as_offset(span.get("end"))
-    label, quote = as_name(span.get("label")), span.get("text")
-    if start is None or end is None:
-        report.dropped.add("span without a whole-number start and end", location, excerpt(span))
+def to_annotation(span: Span, text: str, location: Location, report: Report) -> Annotation:
+    """The span's annotation. A faulty span is reported, and gets no label."""
+    if span.start is None or span.end is None:
+        cause = "span without a whole-number start and end"
+        report.dropped.add(cause, location, excerpt(span.written))
         return Annotation(location, 0, len(text))
-    if label is None:
-        report.dropped.add("span without a label", location, excerpt(span))
-        return Annotation(location, start, end)
-    sentiment = _parse_sentiment(span.get("sentiment"), location, report)
-    return Annotation(location, start, end, label, str(quote) if quote else None, sentiment)
+    located = Annotation(location, span.start, span.end, inclusive_end=span.inclusive_end)
+    if span.label is None or span.has_gaps:
+        cause = "discontinuous span" if span.has_gaps else "span without a label"
+        report.dropped.add(cause, location, excerpt(span.written))
+        return located
+    sentiment = _parse_sentiment(span.sentiment, location, report)
+    return replace(located, label=span.label, quote=span.quote, sentiment=sentiment)
 
 
 def parse_core(
@@ -75,6 +97,10 @@ def parse_core(
     if not isinstance(entries, list):
         report.dropped.add("core entities that are not a list", location, excerpt(entries))
         return None
+    if len(entries) > MAX_CORE_ENTITIES:
+        raise CorpusError(
+            f"{location}: a text may have at most {MAX_CORE_ENTITIES:,} core entities."
+        )
     core: dict[str, CoreAnnotation] = {}
     for each in entries:
         entry = lower_keys(each) if isinstance(each, dict) else {keys[0]: each}
@@ -94,4 +120,4 @@ def _parse_sentiment(value: Any, location: Location, report: Report) -> str | No
     name = as_name(value)
     if name is None and value not in (None, ""):
         report.dropped.add("sentiment that is not a class name", location, excerpt(value))
-    return name.lower() if name and name.lower() in _SENTIMENTS else name
+    return name and sentiment_class(name)

@@ -14,7 +14,7 @@ OFFSET_UNITS = {
     "UTF-16 units with CRLF as one": (2, 0),
 }
 SEARCH_RADIUS = 200  # bounded, so that a long text full of bad offsets stays cheap
-_ASTRAL_OR_CRLF = re.compile(r"[\U00010000-\U0010ffff]|\r\n")
+ASTRAL_OR_CRLF = re.compile(r"[\U00010000-\U0010ffff]|\r\n")
 
 # A mention's code-point offsets under each unit that fits it, the plainest unit first.
 type Candidates = dict[str, tuple[int, int]]
@@ -35,10 +35,10 @@ def candidate_offsets(record: Record) -> Iterator[Candidates]:
 
 
 def _index_by_offset(text: str, astral_units: int, cr_units: int) -> range | dict[int, int]:
-    if not _ASTRAL_OR_CRLF.search(text):
+    if not ASTRAL_OR_CRLF.search(text):
         return range(len(text) + 1)
     units = [1] * len(text)
-    for match in _ASTRAL_OR_CRLF.finditer(text):
+    for match in ASTRAL_OR_CRLF.finditer(text):
         units[match.start()] = cr_units if match[0] == "\r\n" else astral_units
     # Backwards, so that an offset at a CRLF which counts as one stands before the CR.
     offsets = list(accumulate(units, initial=0))

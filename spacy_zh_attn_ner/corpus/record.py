@@ -7,6 +7,12 @@ from spacy_zh_attn_ner.files.source import Location
 
 #: The label of a span that has a sentiment, and is known to be no entity.
 NO_ENTITY = ""
+SENTIMENTS = ("positive", "negative", "neutral")
+
+
+def sentiment_class(name: str) -> str:
+    """One of the usual classes in any case, or else a class of the user's own."""
+    return name.lower() if name.lower() in SENTIMENTS else name
 
 
 class CoreAnnotation(NamedTuple):
@@ -27,6 +33,7 @@ class Annotation:
     quote: str | None = None  # what the file says stands at these offsets
     sentiment: str | None = None
     soft_sentiment: tuple[tuple[str, float], ...] = ()  # a teacher's probabilities
+    inclusive_end: int | None = None  # the end instead, if the file's ends are inclusive
 
 
 @dataclass(frozen=True, slots=True)

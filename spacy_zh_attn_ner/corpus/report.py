@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from spacy_zh_attn_ner.corpus.record import Annotation, Record
+from spacy_zh_attn_ner.corpus.record import Annotation
 from spacy_zh_attn_ner.corpus.statistics import Statistics
 from spacy_zh_attn_ner.files.source import Encodings, Location
 from spacy_zh_attn_ner.util.errors import excerpt
@@ -29,6 +29,11 @@ class Problems:
         if self.counts[cause] <= _LISTED_PER_CAUSE:
             self.first_cases[cause].append((location, detail))
 
+    def update(self, other: Problems) -> None:
+        """Adds the problems of causes that this has not met."""
+        self.counts.update(other.counts)
+        self.first_cases.update(other.first_cases)
+
     def __len__(self) -> int:
         return self.counts.total()
 
@@ -48,30 +53,21 @@ class Report:
     encodings: Encodings = field(default_factory=Encodings)
     notes: list[str] = field(default_factory=list)  # how the input was read
     dropped_texts: int = 0
+    misplaced_spans: int = 0
+    fields: dict[str, None] = field(default_factory=dict)  # the first that JSON rows had, in order
     contents: Statistics = field(default_factory=Statistics)
     ignored: Counter[str] = field(default_factory=Counter)  # annotations that are not entities
     repaired: Problems = field(default_factory=Problems)
     dropped: Problems = field(default_factory=Problems)
     doubtful: Problems = field(default_factory=Problems)
-    #: By the hash of a text: where it was first labelled, and the hash of its entities there.
-    _labelled: dict[int, tuple[Location, int]] = field(default_factory=dict, repr=False)
 
     def drop_text(self, cause: str, location: Location, detail: str) -> None:
         self.dropped_texts += 1
         self.dropped.add(cause, location, detail)
 
-    def count(self, record: Record) -> None:
-        self.contents.add(record)
-        if record.mentions is not None:
-            entities_hash = hash(
-                frozenset((m.start, m.end, m.label, m.sentiment) for m in record.mentions)
-            )
-            location, first_hash = self._labelled.setdefault(
-                hash(record.text), (record.location, entities_hash)
-            )
-            if entities_hash != first_hash:
-                detail = f"{excerpt(record.text)}, first at {location}"
-                self.doubtful.add("repeated text, labelled differently", record.location, detail)
+    def fields_seen(self) -> str:
+        """A sentence that names the fields of a JSON file, for a refusal."""
+        return f" Its fields are {', '.join(map(excerpt, self.fields))}." if self.fields else ""
 
     def problems(self) -> str:
         doubts = self.doubtful.lines("Kept, but check") if self.doubtful else ()

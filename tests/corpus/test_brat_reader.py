@@ -121,7 +121,7 @@ def test_bad_paths_are_refused(tmp_path):
     (tmp_path / "a.txt").write_text(TEXT, encoding="utf-8")
     with pytest.raises(CorpusError, match="No such file"):
         convert(tmp_path / "a.ann", tmp_path / "out.spacy", "brat")
-    with pytest.raises(CorpusError, match="is the input"):
+    with pytest.raises(CorpusError, match="is not replaced"):
         convert(tmp_path, tmp_path / "a.txt", "brat")
     assert (tmp_path / "a.txt").read_text(encoding="utf-8") == TEXT
 

@@ -4,8 +4,6 @@ import random
 import pytest
 from converting import converted, random_spans
 
-from spacy_zh_attn_ner.corpus import CorpusError
-
 
 def cluener(*rows, **options):
     return converted("\n".join(map(json.dumps, rows)), "cluener", **options)
@@ -21,8 +19,8 @@ def test_ends_are_inclusive(offsets):
 
 
 def test_an_exclusive_end_is_repaired():
-    result = cluener(hangzhou([[2, 4]]))
-    assert (result.offsets, result.problems) == ([[(2, 4, "address")]], (1, 0))
+    result = cluener(hangzhou([[2, 3]]), hangzhou([[2, 3]]), hangzhou([[2, 4]]))
+    assert (result.offsets, result.problems) == ([[(2, 4, "address")]] * 3, (1, 0))
 
 
 def test_keys_may_have_any_case_but_labels_and_names_keep_theirs():
@@ -37,7 +35,7 @@ def test_no_label_is_not_the_same_as_no_entities():
 
 @pytest.mark.parametrize(
     ("offsets", "iob"),
-    [([[1, 2]], "O---OO"), ([[2]], "------"), ([], "------"), (None, "------"), ("2,3", "------")],
+    [([[1, 2]], "O---OO"), ([[2]], "OO--OO"), ([], "------"), (None, "------"), ("2,3", "------")],
 )
 def test_bad_offsets_are_reported_and_missing(offsets, iob):
     result = cluener(hangzhou([[2, 3]]), hangzhou(offsets))
@@ -45,15 +43,10 @@ def test_bad_offsets_are_reported_and_missing(offsets, iob):
     assert "in.txt:2" in str(result.report)
 
 
-@pytest.mark.parametrize("key", ["spans", "entities", "label"])
-def test_a_list_of_spans_is_refused(key):
-    with pytest.raises(CorpusError, match="--format jsonl"):
-        cluener({"text": "我在杭州", key: [[2, 4, "LOC"]]})
-
-
-def test_jsonl_points_here():
-    with pytest.raises(CorpusError, match="--format cluener"):
-        converted(json.dumps(hangzhou([[2, 3]])), "jsonl")
+@pytest.mark.parametrize("label", ["name", "position", "type", "start", "labels", "text"])
+def test_a_label_may_be_spelled_like_a_key(label):
+    result = cluener({"text": "我在杭州", "label": {label: {"杭州": [[2, 3]]}}}, strict=True)
+    assert result.entities == [("杭州", label)]
 
 
 def test_random_spans_come_back():

@@ -4,6 +4,7 @@ import pytest
 from converting import converted, random_spans, tagged
 
 from spacy_zh_attn_ner.corpus import CorpusError
+from spacy_zh_attn_ner.doc.extensions import get_value
 
 # Prefixes for: a whole entity, its first token, its middle, its last.
 SCHEMES = {"BIO": "BBII", "IOB1": "IIII", "BIOES": "SBIE", "BMES": "SBME", "BILUO": "UBIL"}
@@ -60,6 +61,10 @@ def test_a_name_is_one_entity(tags):
         "B-PER 张\nI-PER 三\nO 来\n",
         "-DOCSTART- -X- -X- O\n\n# id = 1\n#note\n张 B-PER\n三 I-PER\n来 O\n \t\n",
         "张三 B-PER\n来 O\n",
+        "张 PER-B\n三 PER_i\n来 O\n",
+        "张,B-PER\n三,I-PER\n来,O\n,\n",
+        "张, B-PER\n三, I-PER\n来, O\n",
+        '"1";"张";"B-PER"\n"2";"三";"I-PER"\n"3";"来";"O"\n',
     ],
 )
 def test_layouts(content):
@@ -139,9 +144,41 @@ def test_labels_that_differ_only_in_case_are_pointed_out():
     assert report.count("another case") == 2
 
 
-def test_a_heading_stays_out_of_the_text():
-    result = converted("token\ttag\n京\tS-LOC\n")
-    assert (result.texts, result.problems) == (["京"], (0, 1))
+@pytest.mark.parametrize("delimiter", ["\t", " ", ",", ";"])
+@pytest.mark.parametrize("above", [["token|tag"], ["字|标签"], ["表 1 语料|", "|", "字|tag"]])
+def test_a_title_and_a_header_stay_out_of_the_text(above, delimiter):
+    result = converted("\n".join([*above, "京|S-LOC", "|", "去|O"]).replace("|", delimiter))
+    assert (result.texts, result.entities) == (["京", "去"], [("京", "LOC")])
+    assert "heading above the rows" in str(result.report)
+
+
+@pytest.mark.parametrize("comma", [",", '","'])
+def test_a_comma_is_a_token_between_commas(comma):
+    assert converted(f'去,O\n{comma},O\n"""",O\n ,O\n京,S-LOC', strict=True).texts == ['去," 京']
+
+
+def sentiments(result):
+    return [[(e.text, get_value("sentiment", e)) for e in doc.ents] for doc in result.docs]
+
+
+@pytest.mark.parametrize("none", ["-100", "-999", "-", "O", ""])
+@pytest.mark.parametrize("delimiter", [" ", "\t", ","])
+def test_a_polarity_column_gives_sentiments(delimiter, none):
+    rows = f"青|B-ASP|Positive\n禾|I-ASP|Positive\n在|O|{none}\n京|B-ASP|{none}\n了|O|{none}"
+    result = converted(rows.replace("|", delimiter), strict=True)
+    assert sentiments(result) == [[("青禾", "positive"), ("京", None)]]
+    assert "sentiments from column 3" in str(result.report)
+
+
+def test_polarities_that_are_numbers_become_classes():
+    result = converted("茶 B-ASP 2\n好 O -1\n\n饭 B-ASP 0\n差 O -1", strict=True)
+    assert sentiments(result) == [[("茶", "2")], [("饭", "0")]]
+
+
+def test_the_copies_of_a_sentence_for_each_aspect_make_one_doc():
+    copy = "茶 B-ASP {}\n好 O -100\n饭 B-ASP {}\n差 O -100\n\n".format
+    result = converted((copy("Positive", -100) + copy(-100, "Negative")) * 2, strict=True)
+    assert sentiments(result) == [[("茶", "positive"), ("饭", "negative")]] * 2
 
 
 @pytest.mark.parametrize(
@@ -150,9 +187,9 @@ def test_a_heading_stays_out_of_the_text():
         ("-DOCSTART- -X- O\n我在北京工作 -X- _ O\n\n李雷去上海 -X- _ B-PER\n", "JSON export"),
         ("北0\tB-GPE.NAM\n京1\tI-GPE.NAM\n20\tO\n", "--format weibo"),
         ('{"text": "北京", "spans": []}\n', "in.txt:1: .* not a token and a tag"),
-        ("张,B-PER\n三,I-PER\n", "tabs or spaces"),
         (tagged("王小明", "B M E"), "such as O, B-PER"),
-        (tagged("我和欧阳小明来", "O O PER-B PER-I PER-I PER-I O"), "in.txt:3: '欧 PER-B'"),
+        (tagged("我和欧阳小明来", "O O PER PER PER PER O"), "in.txt:3: '欧 PER'"),
+        (tagged("小明来", "PER PER O"), "such as O, B-PER"),
         ("\n-DOCSTART- O\n# nothing\n", "no text"),
     ],
 )

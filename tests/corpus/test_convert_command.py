@@ -84,11 +84,11 @@ def test_a_failed_write_leaves_the_old_output(source, monkeypatch):
         raise OSError("No space left on device")
 
     target = source.with_name("out.spacy")
-    target.write_bytes(b"old")
+    target.write_bytes(old := DocBin().to_bytes())
     monkeypatch.setattr(writing, "write_docbin", fill_disk)
     with pytest.raises(CorpusError, match="No space"):
         convert(source, target, "conll")
-    assert target.read_bytes() == b"old"
+    assert target.read_bytes() == old
     assert set(source.parent.iterdir()) == {source, target}
 
 

@@ -37,12 +37,64 @@ def test_a_noun_has_a_sentiment_and_is_known_to_be_no_entity(tmp_path, encoding)
         "[杭州]（LOC）",
         "[杭州]（LOC)",
         "[[杭州](LOC)市](LOC)",
+        "{{LOC:杭州}很美",
+        "[@杭州#LOC很美",
+        "[@[@杭州#LOC*]市#LOC*]",
+        '[杭州]{"entity": "LOC"',
     ],
 )
 def test_a_line_with_broken_markup_is_dropped_and_named(tmp_path, broken):
     golds, report = converted(tmp_path, f"{LINE}\n{broken}\n[杭州](LOC)")
     assert [gold.text for gold in golds] == [TEXT, "杭州"]
     assert "in.txt:2" in report.problems()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[哈哈](转)",
+        "[泪](转自微博)",
+        "[哈哈](捂脸)",
+        "[官网](www.163.com)",
+        "[图](IMG_1.JPG)[说明](文档.docx)[首页](https://a.cn/b)[写信](mailto:a)",
+        "[1](2)[链接](url)",
+        "[@小明]{{x}}[$5]",
+    ],
+)
+def test_links_and_asides_stay_text(tmp_path, text):
+    [gold], _ = converted(tmp_path, f"[沈若岚](PER)在[临溪](LOC)说{text}")
+    assert gold[:3] == (f"沈若岚在临溪说{text}", [(0, 3, "PER"), (4, 6, "LOC")], [])
+
+
+@pytest.mark.parametrize(
+    ("line", "labels"),
+    [
+        ("[甲](PER)[乙](地点)[丙](city)[丁](PER.NAM)", ["PER", "地点", "city", "PER.NAM"]),
+        ("[感冒](疾病)[哈哈](转)", ["疾病"]),
+        ("[甲](PER)[感冒](疾病|-){{症状:咳}}", ["PER", "疾病", "症状"]),
+        ("[甲](X)" * 3 + "[乙](疾病)[丙](疾病)[丁](疾病)", ["X"] * 3 + ["疾病"] * 3),
+    ],
+)
+def test_labels_may_be_in_any_script(tmp_path, line, labels):
+    [gold], _ = converted(tmp_path, line)
+    assert [label for _, _, label in gold[1]] == labels
+
+
+def test_a_doubtful_label_is_listed(tmp_path):
+    _, report = converted(tmp_path, "[甲](PER)得了[感冒](疾病)")
+    assert "in.txt:1: '[感冒](疾病)'" in report.problems()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'version: "3.1"\nnlu:\n- intent: go\n  examples: |\n    - 去[杭州](LOC)\n'
+        "- synonym: 杭州\n  examples: |\n    - 临安\n",
+        "## intent:go\n- 去[杭州](LOC)\n\n## synonym:杭州\n- 临安\n",
+    ],
+)
+def test_a_rasa_file_gives_the_examples_of_its_intents(tmp_path, content):
+    assert [gold[:2] for gold in converted(tmp_path, content)[0]] == [("去杭州", [(1, 3, "LOC")])]
 
 
 def test_a_file_without_markup_is_refused(tmp_path):

@@ -111,8 +111,7 @@ def test_a_malformed_span_is_not_taught_as_outside(span, iob):
         ("北 B-LOC\n京 I-LOC\n", "not one JSON object"),
         ('{\n  "text": "北京"\n}', "not one JSON object"),
         ('[{"text": "北"}]\n[{"text": "京"}]', "more follows the JSON array"),
-        ('{"content": "北京"}', 'no "text"'),
-        ('{"text": "北京", "label": {"LOC": {"北京": [[0, 1]]}}}', "not a list"),
+        ('{"id": 1, "body_html": "北京"}', "Its fields are 'id', 'body_html'"),
     ],
 )
 def test_other_files_are_refused(content, cause):

@@ -50,6 +50,11 @@ def test_json_min():
     assert converted(json.dumps(rows), "label-studio").entities == [("华为", "ORG")]
 
 
+def test_regions_of_another_kind_are_refused():
+    with pytest.raises(CorpusError, match="hypertextlabels"):
+        from_tasks([annotation({"start": "/p[1]", "end": "/p[1]", "hypertextlabels": ["ORG"]})])
+
+
 def test_another_format_is_refused():
     with pytest.raises(CorpusError, match="not a task"):
         converted('{"text": "北京", "spans": []}', "label-studio")

@@ -82,10 +82,20 @@ def test_an_article_of_the_contests_test_file_is_unlabelled():
 
 
 @pytest.mark.parametrize(
-    ("content", "format"), [(json.dumps(TARGETS), "sohu"), (article("题", "文"), "cfsc")]
+    ("content", "format", "field"),
+    [
+        (json.dumps(TARGETS), "sohu", "polarity"),
+        (article("题", "华为很好", 华为="POS"), "cfsc", "coreentityemotions"),
+        (
+            '{"content": "青禾茶社很好", "spo_list": [["青禾茶社", "情感", "正向"]]}',
+            "sohu",
+            "spo_list",
+        ),
+        ('{"content": "华为很好", "coreEntityEmotions": [{"name": "华为"}]}', "sohu", "name"),
+    ],
 )
-def test_each_format_refuses_the_other(content, format):
-    with pytest.raises(CorpusError, match=f"cannot be read as {format}"):
+def test_each_format_refuses_what_it_cannot_read(content, format, field):
+    with pytest.raises(CorpusError, match=f"(?i)Its fields are .*'{field}'"):
         converted(content, format)
 
 

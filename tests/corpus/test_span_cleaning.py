@@ -70,7 +70,7 @@ def test_random_spans_come_back_however_they_were_counted(codec, line_break):
 @pytest.mark.parametrize(
     ("span", "iob"),
     [
-        ((2, 3, "LOC", "杭州"), "OO--OO"),
+        ((2, 5, "LOC", "杭州"), "OO---O"),
         ((1, 3, "LOC", "杭州"), "O---OO"),
         ((2, 4, "LOC", "上海"), "------"),
         ((4, 99, "LOC"), "OOOO--"),

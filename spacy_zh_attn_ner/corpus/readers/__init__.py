@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 
 from spacy_zh_attn_ner.corpus.readers import (
     brat,
-    cfsc,
-    cluener,
     conll,
     inline,
     jsonl,
@@ -26,7 +24,7 @@ READERS: dict[str, Callable[[Source, Report], Iterator[Record]]] = {
     "label-studio": label_studio.read,
     "brat": brat.read,
     "pku": pku.read,
-    "cluener": cluener.read,
-    "cfsc": cfsc.read,
+    "cluener": jsonl.read,
+    "cfsc": jsonl.read,
     "sohu": sohu.read,
 }

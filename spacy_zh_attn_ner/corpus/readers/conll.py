@@ -1,47 +1,57 @@
-"""Reads CoNLL columns: a character or a word a row, with its tag."""
+"""Reads CoNLL columns: a character or a word a row, with its tag and perhaps a polarity."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from spacy_zh_attn_ner.corpus.columns import HAN, Row, read_sentences
+from spacy_zh_attn_ner.corpus.columns import read_sentences
 from spacy_zh_attn_ner.corpus.readers.weibo import has_positions
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import Report
-from spacy_zh_attn_ner.corpus.schemes import to_records
+from spacy_zh_attn_ner.corpus.schemes import TagDecoder
+from spacy_zh_attn_ner.corpus.tags import Sentence
+from spacy_zh_attn_ner.corpus.words import HAN, holds_words
 from spacy_zh_attn_ner.files.source import Source
 from spacy_zh_attn_ner.util.errors import CorpusError, excerpt
 
-# Chinese words average under two characters, and about half of them have more than one.
+# Chinese words average under two characters.
 _CLAUSE_LENGTH = 4
-_LONG_WORD_SHARE = 0.2
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
-    sentences = read_sentences(source, report)
-    tokens = [row.token for sentence in sentences for row in sentence]
+    sentences, tokens = read_sentences(source, report)
     if has_positions(tokens):
         raise CorpusError(
-            f"{source.path}: tokens such as {excerpt(tokens[0])} end in their position in the "
-            "word. Use --format weibo."
+            f"{source.path}: tokens such as {excerpt(next(iter(tokens)))} end in their position "
+            "in the word. Use --format weibo."
         )
-    unsplit = [sentence[0] for sentence in sentences if _is_unsplit(sentence)]
-    if len(unsplit) > len(sentences) / 2:
+    if sum(map(_is_unsplit, sentences)) > len(sentences) / 2:
+        first = next(filter(_is_unsplit, sentences))
         raise CorpusError(
-            f"{unsplit[0].location}: a whole sentence, {excerpt(unsplit[0].token)}, is one token, "
-            "so the entities' edges are lost. The annotation tool splits only at spaces: use its "
-            "JSON export instead."
+            f"{first.location}: a whole sentence, {excerpt(first.tokens[0])}, is one token, so the "
+            "entities' edges are lost. The annotation tool splits only at spaces: use its JSON "
+            "export instead."
         )
-    return to_records(sentences, report, are_words=_holds_words(tokens))
+    decoder, are_words = TagDecoder(), holds_words(tokens)
+    yield from _join_copies(decoder.decode(each, are_words=are_words) for each in sentences)
+    decoder.report_repairs(report)
 
 
-def _is_unsplit(sentence: list[Row]) -> bool:
-    han = HAN.findall("".join(row.token for row in sentence))
-    return len(han) >= _CLAUSE_LENGTH * len(sentence)
+def _is_unsplit(sentence: Sentence) -> bool:
+    return len(HAN.findall(sentence.text)) >= _CLAUSE_LENGTH * len(sentence.tokens)
 
 
-def _holds_words(tokens: list[str]) -> bool:
-    """Whether the tokens are words, or are Chinese characters among whole Latin words."""
-    words = [token for token in tokens if token.isalnum()]
-    return any(
-        sum(len(word) > 1 for word in group) > _LONG_WORD_SHARE * len(group)
-        for group in (words, [word for word in words if word.isascii()])
-    )
+def _join_copies(records: Iterator[Record]) -> Iterator[Record]:
+    """PyABSA repeats a sentence for each of its aspects, and gives one polarity in each copy."""
+    if (first := next(records, None)) is None:
+        return
+    spans = {(m.start, m.end): m for m in first.mentions or ()}
+    for record in records:
+        own = {(m.start, m.end): m for m in record.mentions or ()}
+        polar = {span: mention for span, mention in own.items() if mention.sentiment}
+        known = {span for span, mention in spans.items() if mention.sentiment}
+        if record.text == first.text and polar and known and known.isdisjoint(polar):
+            spans = own | spans | polar
+        else:
+            yield replace(first, mentions=list(spans.values()))
+            first, spans = record, own
+    yield replace(first, mentions=list(spans.values()))

@@ -1,55 +1,78 @@
 """Reads a text a line, with its spans marked in place: `[青禾茶社](ORG|+)的[服务](|-)`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from spacy_zh_attn_ner.corpus.hints import WrongFormatError
+from spacy_zh_attn_ner.corpus.markup import find_marks, is_broken
 from spacy_zh_attn_ner.corpus.record import Annotation, Record
 from spacy_zh_attn_ner.corpus.report import Report
+from spacy_zh_attn_ner.corpus.spool import Spool
 from spacy_zh_attn_ner.files.source import Line, Source
-from spacy_zh_attn_ner.util.errors import CorpusError, excerpt
+from spacy_zh_attn_ner.util.errors import excerpt
 
-SENTIMENTS = {"+": "positive", "-": "negative", "0": "neutral"}
-
-# A Markdown link, such as [官网](example.com), stays text.
-_SPAN = re.compile(r"\[([^\[\]]+)\]\((?!\)|[\w-]+\.[a-z])([\w.-]*)(?:\|([\w+-]+))?\)")
-# What is left of a span whose brackets are broken.
-_BROKEN = re.compile(
-    r"""
-    \]\( (?: [A-Z]+ (?![!-{~]) | [A-Z]+\) | \| )    # a label without its text, or never closed
-    | \| [-+0] \)                                   # a sentiment without its span
-    | \] [（(] (?=[A-Z|｜]) [A-Z]* [|｜]? [-+0]? ）    # full-width brackets
-    | \] （ [A-Z]+ (?:\|.)? \)
-    """,
-    re.VERBOSE,
-)
+# An aside in brackets follows the same one or two texts, and a label marks many.
+_TEXTS_OF_A_LABEL = 3
+_RASA_SECTION = re.compile(r"(?:## *|- )(intent|synonym|regex|lookup):")
+_RASA_EXAMPLE = re.compile(r"\s*[-*] +(?!text: \|)(.*)")
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
+    lines = Spool[Line](line for line in source.lines(report.encodings) if line.text.strip())
+    if any((section := _RASA_SECTION.match(text)) and section[1] == "intent" for _, text in lines):
+        lines = Spool[Line](_rasa_examples(lines))
+        report.notes.append("Texts from the examples of Rasa's intents")
+    asides = _asides(lines)
     has_text = has_spans = False
-    for line in source.lines(report.encodings):
-        if not line.text.strip():
-            continue
-        record = parse_line(line)
-        if _BROKEN.search(record.text):
+    for line in lines:
+        record = _parse_line(line, asides, report)
+        if is_broken(record.text):
             report.drop_text("broken [text](LABEL) markup", line.location, excerpt(line.text))
         else:
             has_text, has_spans = True, has_spans or bool(record.mentions)
             yield record
     if has_text and not has_spans:
-        raise CorpusError(
+        raise WrongFormatError(
             f"{source.path} has no span such as [杭州](LOC). Is this the right --format?"
         )
 
 
-def parse_line(line: Line) -> Record:
+def _rasa_examples(lines: Iterable[Line]) -> Iterator[Line]:
+    in_intent = False
+    for location, text in lines:
+        if section := _RASA_SECTION.match(text):
+            in_intent = section[1] == "intent"
+        elif in_intent and (example := _RASA_EXAMPLE.match(text)) and example[1].strip():
+            yield Line(location, example[1])
+
+
+def _asides(lines: Iterable[Line]) -> set[str]:
+    """The doubtful labels that mark few texts, in a file whose other labels are mostly sure."""
+    texts: dict[str, set[str]] = {}
+    balance = 0
+    for mark in (mark for line in lines for mark in find_marks(line.text)):
+        balance += -1 if mark.is_doubtful else 1
+        if mark.is_doubtful and len(texts.setdefault(mark.label, set())) < _TEXTS_OF_A_LABEL:
+            texts[mark.label].add(mark.quote)
+    rare = {label for label, quotes in texts.items() if len(quotes) < _TEXTS_OF_A_LABEL}
+    return rare if balance >= 0 else set()
+
+
+def _parse_line(line: Line, asides: set[str], report: Report) -> Record:
     """A span without a label is no entity, and teaches only its sentiment."""
     mentions: list[Annotation] = []
-    removed = 0
-    for match in _SPAN.finditer(line.text):
-        quote, label, mark = match.groups()
-        start, sentiment = match.start() - removed, SENTIMENTS.get(mark, mark)
+    pieces: list[str] = []
+    position = removed = 0
+    for mark in find_marks(line.text):
+        if mark.is_doubtful and mark.label in asides:
+            cause = "brackets kept as text (to mark a span, write {{LABEL:text}})"
+            report.doubtful.add(cause, line.location, excerpt(line.text[mark.start : mark.end]))
+            continue
+        start = mark.start - removed
+        end = start + len(mark.quote)
         mentions.append(
-            Annotation(line.location, start, start + len(quote), label, quote, sentiment)
+            Annotation(line.location, start, end, mark.label, mark.quote, mark.sentiment)
         )
-        removed += len(match[0]) - len(quote)
-    return Record(line.location, _SPAN.sub(r"\1", line.text), mentions)
+        pieces += line.text[position : mark.start], mark.quote
+        position, removed = mark.end, mark.end - end
+    return Record(line.location, "".join(pieces) + line.text[position:], mentions)

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spacy_zh_attn_ner.corpus.json_rows import parse_span, read_rows
+from spacy_zh_attn_ner.corpus.json_rows import Span, as_name, as_offset, read_rows, to_annotation
 from spacy_zh_attn_ner.corpus.record import Annotation, Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.files.json_rows import JsonObject
 from spacy_zh_attn_ner.files.source import Location, Source
-from spacy_zh_attn_ner.util.errors import RowError, excerpt
+from spacy_zh_attn_ner.util.errors import CorpusError, RowError, excerpt
+
+_QUOTES_SOUGHT = 20
+_OTHER_REGIONS = {"hypertextlabels", "paragraphlabels", "taxonomy"}
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
@@ -41,7 +44,8 @@ def _chosen_regions(
     if not done:
         return None
     versions = [
-        _regions(each) for each in sorted(done, key=lambda each: bool(each.get("ground_truth")))
+        _regions(each, location)
+        for each in sorted(done, key=lambda each: bool(each.get("ground_truth")))
     ]
     if any(version != versions[-1] for version in versions):
         cause = "annotations differ: the ground truth, or else the last, is kept"
@@ -49,13 +53,18 @@ def _chosen_regions(
     return versions[-1]
 
 
-def _regions(annotation: JsonObject) -> list[JsonObject]:
+def _regions(annotation: JsonObject, location: Location) -> list[JsonObject]:
     """The labelled regions. A choice that shares a region's id is taken as its sentiment."""
     values = [
         (str(r.get("id")), r["value"])
         for r in _objects(annotation.get("result"))
         if isinstance(r.get("value"), dict)
     ]
+    for _, value in values:
+        if "start" in value and (kinds := value.keys() & _OTHER_REGIONS):
+            raise CorpusError(
+                f'{location}: a region has "{min(kinds)}", and only those with "labels" are read.'
+            )
     choices = {
         id_: v["choices"]
         for id_, v in values
@@ -74,7 +83,7 @@ def _find_text(data: JsonObject, regions: list[JsonObject]) -> str:
     texts = {key: value for key, value in data.items() if isinstance(value, str) and value.strip()}
     if not texts:
         raise RowError("task has no text")
-    quotes = [str(region.get("text")) for region in regions]
+    quotes = [str(region.get("text")) for region in regions[:_QUOTES_SOUGHT]]
     return texts[
         max(texts, key=lambda k: (sum(q in texts[k] for q in quotes), k == "text", len(texts[k])))
     ]
@@ -83,12 +92,14 @@ def _find_text(data: JsonObject, regions: list[JsonObject]) -> str:
 def _mentions(
     region: JsonObject, text: str, location: Location, report: Report
 ) -> Iterator[Annotation]:
-    if isinstance(quote := region.get("text"), str) and quote not in text:
-        region = region | {"text": quote.replace("\\n", "\n")}  # It escapes line breaks twice.
+    quote = str(region.get("text") or "")
+    if "\\n" in quote and quote not in text:
+        quote = quote.replace("\\n", "\n")  # It escapes line breaks twice.
+    start, end = as_offset(region.get("start")), as_offset(region.get("end"))
+    span = Span(region, start, end, quote=quote or None, sentiment=region.get("sentiment"))
     labels = region["labels"] if isinstance(region["labels"], list) else [region["labels"]]
-    return (
-        parse_span(region | {"label": label}, text, location, report) for label in labels or [None]
-    )
+    for label in labels or [None]:
+        yield to_annotation(span._replace(label=as_name(label)), text, location, report)
 
 
 def _objects(value: Any) -> list[JsonObject]:

@@ -6,17 +6,28 @@ from collections.abc import Iterator
 from spacy_zh_attn_ner.corpus.json_rows import parse_core, read_rows
 from spacy_zh_attn_ner.corpus.record import Annotation, CoreAnnotation, Record
 from spacy_zh_attn_ner.corpus.report import Report
+from spacy_zh_attn_ner.corpus.unread import UnreadFields
 from spacy_zh_attn_ner.doc.boundaries import inside_latin_word
 from spacy_zh_attn_ner.files.json_rows import JsonObject
 from spacy_zh_attn_ner.files.source import Location, Source
+from spacy_zh_attn_ner.util.arrays import Mask
 from spacy_zh_attn_ner.util.errors import RowError
 
 LABEL = "CORE"
 EMOTIONS = {"POS": "positive", "NEG": "negative", "NORM": "neutral"}
+_CORE_KEY = "coreentityemotions"
 
 
 def read(source: Source, report: Report) -> Iterator[Record]:
-    return read_rows(source, report, _record)
+    unread = UnreadFields(report)
+
+    def to_record(row: JsonObject, location: Location, report: Report) -> Record:
+        record = _record(row, location, report)
+        unread.add(row, record, _CORE_KEY if record.core else None)
+        return record
+
+    yield from read_rows(source, report, to_record)
+    unread.check()
 
 
 def _record(row: JsonObject, location: Location, report: Report) -> Record:
@@ -24,7 +35,7 @@ def _record(row: JsonObject, location: Location, report: Report) -> Record:
     if not (isinstance(title, str) and isinstance(content, str) and (title + content).strip()):
         raise RowError('row has no "title" or "content"')
     text, body_start = f"{title}\n{content}", len(title) + 1
-    core = parse_core(row.get("coreentityemotions"), ("entity", "emotion"), location, report)
+    core = parse_core(row.get(_CORE_KEY), ("entity", "emotion"), location, report)
     if core is None:
         return Record(location, text, None, body_start=body_start)
     core = [
@@ -39,9 +50,9 @@ def _mentions(
 ) -> list[Annotation]:
     """Every occurrence of each entity, but for those within a longer one's."""
     mentions = []
-    taken = bytearray(len(text))
+    taken, inside = bytearray(len(text)), inside_latin_word(text)
     for name, sentiment in sorted(core, key=lambda entity: (-len(entity.text), entity.text)):
-        if not (occurrences := _occurrences(name, text)):
+        if not (occurrences := _occurrences(name, text, inside)):
             report.doubtful.add("entity not in its text; it counts against recall", location, name)
         for start, end in occurrences:
             if not any(taken[start:end]):
@@ -50,9 +61,8 @@ def _mentions(
     return mentions
 
 
-def _occurrences(name: str, text: str) -> list[tuple[int, int]]:
+def _occurrences(name: str, text: str, inside: Mask) -> list[tuple[int, int]]:
     """Finds a name in any case. The "ai" of "said" counts only if there is no other match."""
     found = [match.span() for match in re.finditer(re.escape(name), text, re.IGNORECASE)]
-    inside = inside_latin_word(text)
     whole = [(start, end) for start, end in found if not (inside[start] or inside[end])]
     return whole or found

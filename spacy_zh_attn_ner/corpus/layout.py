@@ -1,0 +1,115 @@
+"""Finds what separates the columns of a file with a token a row, and what each column holds."""
+
+import re
+from collections.abc import Sequence
+from statistics import mode
+from typing import NamedTuple
+
+from spacy_zh_attn_ner.corpus.record import SENTIMENTS, sentiment_class
+from spacy_zh_attn_ner.corpus.tags import OUTSIDE, UNREADABLE, Tag, are_tags, is_tag, parse_tag
+from spacy_zh_attn_ner.corpus.words import HAN
+from spacy_zh_attn_ner.files.tables import split_cells
+
+type Column = Sequence[str]
+
+_DELIMITERS = ",", ";", "|", "，", None  # Whitespace is last, since a space may follow the others.
+_POLARITIES = {*SENTIMENTS, "pos", "neg", "neu", "正向", "负向", "正面", "负面", "中性", "中立"}
+_NO_POLARITY = frozenset(["", "-", "_", "O", "-100", "-999"])
+_LONGEST_ROW = 10_000
+
+
+class Layout(NamedTuple):
+    """How a file's rows are split, and which columns hold the token, the tag and the polarity."""
+
+    delimiter: str | None
+    width: int
+    token_column: int
+    tag_column: int
+    polarity_column: int | None = None
+    no_polarity: frozenset[str] = _NO_POLARITY
+
+    def parse(self, line: str) -> tuple[str, Tag]:
+        cells = _split(line, self.delimiter) if self.delimiter else self._split_at_spaces(line)
+        if self.polarity_column == len(cells) == self.width - 1:
+            cells.append("")
+        token = cells[min(self.token_column, len(cells) - 1)] or " "
+        tag = parse_tag(cells[self.tag_column]) if len(cells) == self.width else UNREADABLE
+        if tag.label and self.polarity_column:
+            polarity = cells[self.polarity_column].strip()
+            if polarity not in self.no_polarity:
+                tag = tag._replace(sentiment=sentiment_class(polarity))
+        return '"' if token == '""""' else token, tag  # as spreadsheets and pandas write it
+
+    def __str__(self) -> str:
+        tokens, tags, polarity = self.token_column, self.tag_column, self.polarity_column
+        sentiments = f", sentiments from column {polarity + 1}" if polarity else ""
+        return f"Tokens from column {tokens + 1}, tags from column {tags + 1}{sentiments}"
+
+    def _split_at_spaces(self, line: str) -> list[str]:
+        cells = line.split()
+        if len(cells) == self.width - 1 and (blank := self._blank_token(line)):
+            cells.insert(self.token_column, blank)
+        elif len(cells) != self.width and "\t" in line:  # a cell is empty or holds a space
+            cells = line.strip().split("\t")
+        return cells
+
+    def _blank_token(self, line: str) -> str | None:
+        """The token of a row that has only whitespace in the token's column."""
+        gap = re.match(rf"(?:\s*\S+\s){{{self.token_column}}}(\s+)", line)
+        return (gap[1].strip(" \t")[:1] or " ") if gap else None
+
+
+def find_layout(lines: list[str]) -> Layout | None:
+    """The layout that gives the most rows a tag, if any does."""
+    tables = {each: _tagged_rows(lines, each) for each in _DELIMITERS}
+    delimiter = max(tables, key=lambda each: len(tables[each]))
+    if not (table := tables[delimiter]):
+        return None
+    width = mode(map(len, table))
+    columns = _columns(table, width)
+    # Only the rows of entities may have a polarity.
+    if (last := _columns(table, width + 1)) and _names_polarities(last[-1]):
+        columns, width = [*columns, last[-1]], width + 1
+    polarity = next((n for n in range(2, width) if _names_polarities(columns[n])), None)
+    others = [n for n in range(width) if n != polarity]
+    # Chunk and segmentation tags come before entity tags.
+    if (tags := next((n for n in reversed(others) if are_tags(columns[n])), None)) is None:
+        return None
+    tokens = max((n for n in others if n != tags), key=lambda n: _token_column_rank(columns[n]))
+    if polarity is None and tokens < tags < width - 1:
+        pairs = zip(columns[tags], columns[tags + 1], strict=True)
+        outside = {cell for tag, cell in pairs if parse_tag(tag) == OUTSIDE}
+        # Polarities that are numbers show themselves by one negative number on every other row.
+        if len(outside) == 1 and re.fullmatch(r"-\d+", min(outside)):
+            return Layout(delimiter, width, tokens, tags, tags + 1, _NO_POLARITY | outside)
+    return Layout(delimiter, width, tokens, tags, polarity)
+
+
+def _split(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None or len(line) > _LONGEST_ROW:
+        return line.split()
+    if line.startswith(delimiter * 2):  # The token is the delimiter, and nothing quoted it.
+        return [delimiter, *line[2:].split(delimiter)]
+    cells = split_cells(line, delimiter) if line.count('"') > 1 else line.split(delimiter)
+    return [cell.strip(" ") for cell in cells]
+
+
+def _tagged_rows(lines: list[str], delimiter: str | None) -> list[list[str]]:
+    table = (_split(line, delimiter) for line in lines if len(line) <= _LONGEST_ROW)
+    return [cells for cells in table if len(cells) > 1 and any(map(is_tag, cells))]
+
+
+def _columns(table: list[list[str]], width: int) -> list[Column]:
+    return list(zip(*(cells for cells in table if len(cells) == width), strict=True))
+
+
+def _names_polarities(column: Column) -> bool:
+    """Whether the column has polarities, and little else but a mark for their absence."""
+    cells = {cell.lower() for cell in column}
+    return bool(cells & _POLARITIES) and len(cells - _POLARITIES) <= 3
+
+
+def _token_column_rank(column: Column) -> tuple[bool, bool]:
+    """Ranks a column as the token column: best if it has Chinese, next if it is no index."""
+    cells = "".join(column)
+    return bool(HAN.search(cells)), not cells.isdecimal()

@@ -1,0 +1,44 @@
+"""Tells from a text's words whether a character is the last of a name, or follows it."""
+
+from functools import cache
+
+import rjieba
+
+from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
+
+_CONTEXT = 8
+_LONGEST_NAME = 30
+# jieba splits these off a place that it does not know.
+_PLACE_SUFFIXES = "省市县区镇乡村"
+
+
+def ends_name(text: str, start: int, index: int) -> bool | None:
+    """Whether `text[index]` ends the name that begins at `start`, or None if words cannot tell."""
+    start = max(start, index - _LONGEST_NAME)
+    piece, index = LONE_SURROGATE.sub("\ufffd", text[start : index + _CONTEXT]), index - start
+    first, word, is_noun = _word_at(piece, index)
+    # A word that jieba only guessed may have swallowed the end of the name.
+    if not is_noun and len(_jieba().cut(word, False)) > 1:
+        first, word, is_noun = _word_at(piece[: index + 1], index)
+        if not is_noun:
+            return None
+    if first < index:
+        return True if first + len(word) == index + 1 else None
+    if len(word) == 1 and is_noun:
+        return True if word in _PLACE_SUFFIXES else None
+    return False
+
+
+def _word_at(text: str, index: int) -> tuple[int, str, bool]:
+    """The word that holds `text[index]`: its start, itself, and whether it is a noun."""
+    first = 0
+    for word, tag in _jieba().tag(text):
+        if first + len(word) > index:
+            return first, word, tag.startswith("n")
+        first += len(word)
+    raise IndexError(index)
+
+
+@cache
+def _jieba() -> rjieba.Jieba:
+    return rjieba.Jieba()
