@@ -7,7 +7,6 @@ from pathlib import Path
 from spacy_zh_attn_ner.corpus.cleaning import clean
 from spacy_zh_attn_ner.corpus.docbin import is_docbin
 from spacy_zh_attn_ner.corpus.ends import Ends, settle_ends
-from spacy_zh_attn_ner.corpus.grouping import report_conflicts
 from spacy_zh_attn_ner.corpus.hints import WrongFormatError, with_hint
 from spacy_zh_attn_ner.corpus.limits import within_limits
 from spacy_zh_attn_ner.corpus.readers import READERS
@@ -55,7 +54,7 @@ def read_clean(
     read = READERS.get(format.lower())
     if read is None:
         raise CorpusError(f"There is no format {format!r}. Choose from {', '.join(READERS)}.")
-    if ends not in Ends:
+    if (ends := ends.lower()) not in Ends:
         raise CorpusError(f"ends cannot be {ends!r}. Choose from {', '.join(Ends)}.")
     report = Report()
     with with_hint(source, format.lower()):
@@ -75,7 +74,6 @@ def read_clean(
             f"Most spans of {source.path} do not fit their text. Offsets must count characters "
             f"from 0.{report.fields_seen()}\n{report.problems()}"
         )
-    report_conflicts(records, report)
     return records, report
 
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from spacy_zh_attn_ner.corpus.json_rows import Span, as_name
 from spacy_zh_attn_ner.corpus.keys import fields, has_role, value_of
+from spacy_zh_attn_ner.corpus.limits import MAX_FIELDS_SEARCHED
 from spacy_zh_attn_ner.corpus.passages import Passage, find_tokens, is_list_of
 from spacy_zh_attn_ner.corpus.shapes import is_span, read_spans
 from spacy_zh_attn_ner.corpus.tags import Sentence, are_tags, parse_tag
@@ -51,7 +53,9 @@ def find_annotation(
         if is_readable and (is_known or all(_is_entity(span, passage) for span in spans)):
             return Found(key, spans, is_partial=bool(prompt))
         # spaCy writes "spans": {} for a doc with no span groups, and "tags" may be a post's topics.
-        if is_known and not fallback.spans and (key, value) not in (("spans", {}), ("tags", [])):
+        if not is_known or (key, value) in (("spans", {}), ("tags", [])):
+            continue
+        if fallback.spans is None or any(span.start is not None for span in spans):
             fallback = Found(spans=spans, is_partial=bool(prompt))
     return _as_one_span(row, passage) or fallback
 
@@ -60,7 +64,7 @@ def _candidates(row: JsonObject) -> Iterator[tuple[str, Any]]:
     """The fields that are named as annotation. If none is a list or an object, then any that is."""
     yield from (known := list(fields(row, "spans")))
     if all(_is_text_class(key, value) for key, value in known):
-        for key, value in row.items():
+        for key, value in islice(row.items(), MAX_FIELDS_SEARCHED):
             is_other = has_role(key, "spans", "text", "tokens", "other") or _NOT_GOLD.search(key)
             if isinstance(value, list | dict) and not is_other:
                 yield key, value

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from spacy_zh_attn_ner.corpus.drift import realign
+from spacy_zh_attn_ner.corpus.grouping import Repeats
 from spacy_zh_attn_ner.corpus.offsets import (
     OFFSET_UNITS,
     SEARCH_RADIUS,
@@ -27,7 +28,10 @@ def clean(records: Iterable[Record], report: Report) -> Spool:
     for record in records:
         aligned.append(record := realign(_without_surrogates(record, report), report))
         units.intersection_update(*filter(None, candidate_offsets(record)))
-    return Spool(_clean(record, units, report) for record in aligned)
+    repeats = Repeats()
+    cleaned = Spool(repeats.add(_clean(record, units, report)) for record in aligned)
+    repeats.report(cleaned, report)
+    return cleaned
 
 
 def _clean(record: Record, units: set[str], report: Report) -> Record:

@@ -75,8 +75,8 @@ def _is_blank(line: Line) -> bool:
 
 
 def _is_comment(line: Line) -> bool:
-    """Whether the line starts with "#". It may still be a row whose token is "#"."""
-    return line.text.lstrip().startswith("#")
+    """Whether the line starts as a comment or a Markdown fence does. It may still be a row."""
+    return line.text.lstrip().startswith(("#", "```"))
 
 
 def _is_heading(line: Line) -> bool:

@@ -11,7 +11,6 @@ import numpy as np
 
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import Report
-from spacy_zh_attn_ner.corpus.spool import Spool
 from spacy_zh_attn_ner.files.source import Location
 from spacy_zh_attn_ner.util.errors import excerpt
 
@@ -34,25 +33,33 @@ def by_text(records: Iterable[Record]) -> Iterator[list[Record]]:
         yield from (list(group) for _, group in groupby(map(load, order), attrgetter("text")))
 
 
-def report_conflicts(records: Spool, report: Report) -> None:
-    """Lists the texts that are repeated with other entities than they first had."""
-    keys = np.fromiter(map(_keys, records), np.dtype((np.int64, 2)), len(records))
-    keys = np.unique(keys[keys[:, 1] != 0], axis=0)[:, 0]
-    if not (conflicting := set(keys[1:][keys[1:] == keys[:-1]].tolist())):
-        return
-    firsts: dict[int, tuple[Location, int]] = {}
-    for record in records:
-        text_key, entities_key = _keys(record)
-        if entities_key and text_key in conflicting:
-            location, first_key = firsts.setdefault(text_key, (record.location, entities_key))
-            if entities_key != first_key:
-                detail = f"{excerpt(record.text)}, first at {location}"
-                report.doubtful.add("repeated text, labelled differently", record.location, detail)
+class Repeats:
+    """Finds the texts that are repeated with other entities than they first had."""
+
+    def __init__(self) -> None:
+        self._hashes = array("q")
+
+    def add(self, record: Record) -> Record:
+        if record.mentions is not None:
+            self._hashes.extend(_hashes(record))
+        return record
+
+    def report(self, records: Iterable[Record], report: Report) -> None:
+        """Lists the conflicts. If there are any, it reads the same records again to find them."""
+        texts = np.unique(np.reshape(self._hashes, (-1, 2)), axis=0)[:, 0]
+        if not (conflicting := set(texts[1:][texts[1:] == texts[:-1]].tolist())):
+            return
+        firsts: dict[int, tuple[Location, int]] = {}
+        for record in records:
+            if record.mentions is not None and hash(record.text) in conflicting:
+                text, entities = _hashes(record)
+                location, first_entities = firsts.setdefault(text, (record.location, entities))
+                if entities != first_entities:
+                    cause = "repeated text, labelled differently"
+                    detail = f"{excerpt(record.text)}, first at {location}"
+                    report.doubtful.add(cause, record.location, detail)
 
 
-def _keys(record: Record) -> tuple[int, int]:
-    """The hashes of the text and of its entities. The second is 0 if the text is unlabelled."""
-    if record.mentions is None:
-        return hash(record.text), 0
-    entities = frozenset((m.start, m.end, m.label, m.sentiment) for m in record.mentions)
+def _hashes(record: Record) -> tuple[int, int]:
+    entities = frozenset((m.start, m.end, m.label, m.sentiment) for m in record.mentions or ())
     return hash(record.text), hash(entities)

@@ -12,7 +12,8 @@ from spacy_zh_attn_ner.files.tables import split_cells
 
 type Column = Sequence[str]
 
-_DELIMITERS = ",", ";", "|", "，", None  # Whitespace is last, since a space may follow the others.
+# None is whitespace. It yields to a mark that a space follows, and a tab serves for quoted cells.
+_DELIMITERS = ",", ";", "|", "，", None, "\t"
 _POLARITIES = {*SENTIMENTS, "pos", "neg", "neu", "正向", "负向", "正面", "负面", "中性", "中立"}
 _NO_POLARITY = frozenset(["", "-", "_", "O", "-100", "-999"])
 _LONGEST_ROW = 10_000
@@ -34,7 +35,7 @@ class Layout(NamedTuple):
             cells.append("")
         token = cells[min(self.token_column, len(cells) - 1)] or " "
         tag = parse_tag(cells[self.tag_column]) if len(cells) == self.width else UNREADABLE
-        if tag.label and self.polarity_column:
+        if tag.label and self.polarity_column is not None:
             polarity = cells[self.polarity_column].strip()
             if polarity not in self.no_polarity:
                 tag = tag._replace(sentiment=sentiment_class(polarity))
@@ -42,7 +43,7 @@ class Layout(NamedTuple):
 
     def __str__(self) -> str:
         tokens, tags, polarity = self.token_column, self.tag_column, self.polarity_column
-        sentiments = f", sentiments from column {polarity + 1}" if polarity else ""
+        sentiments = "" if polarity is None else f", sentiments from column {polarity + 1}"
         return f"Tokens from column {tokens + 1}, tags from column {tags + 1}{sentiments}"
 
     def _split_at_spaces(self, line: str) -> list[str]:
@@ -70,7 +71,8 @@ def find_layout(lines: list[str]) -> Layout | None:
     # Only the rows of entities may have a polarity.
     if (last := _columns(table, width + 1)) and _names_polarities(last[-1]):
         columns, width = [*columns, last[-1]], width + 1
-    polarity = next((n for n in range(2, width) if _names_polarities(columns[n])), None)
+    polar = (n for n in reversed(range(width)) if width > 2 and _names_polarities(columns[n]))
+    polarity = next(polar, None)
     others = [n for n in range(width) if n != polarity]
     # Chunk and segmentation tags come before entity tags.
     if (tags := next((n for n in reversed(others) if are_tags(columns[n])), None)) is None:
@@ -95,7 +97,8 @@ def _split(line: str, delimiter: str | None) -> list[str]:
 
 
 def _tagged_rows(lines: list[str], delimiter: str | None) -> list[list[str]]:
-    table = (_split(line, delimiter) for line in lines if len(line) <= _LONGEST_ROW)
+    rows = (line for line in lines if len(line) <= _LONGEST_ROW and (delimiter or "") in line)
+    table = (_split(line, delimiter) for line in rows)
     return [cells for cells in table if len(cells) > 1 and any(map(is_tag, cells))]
 
 

@@ -12,6 +12,8 @@ MAX_CORPUS_LENGTH = 178_000_000
 #: The lengths of one text's spans, added up.
 MAX_SPANNED_LENGTH = 10 * MAX_TEXT_LENGTH
 MAX_CORE_ENTITIES = 1_000
+#: How many of a JSON row's fields are searched for annotation under an unknown key.
+MAX_FIELDS_SEARCHED = 100
 
 
 def within_limits(records: Iterable[Record]) -> Iterator[Record]:

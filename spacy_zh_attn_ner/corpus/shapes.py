@@ -1,7 +1,7 @@
 """Reads spans from JSON by their shape: objects, lists of values, or objects keyed by label."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -15,23 +15,14 @@ from spacy_zh_attn_ner.files.json_rows import JsonObject
 #: The label of a sentiment's target, if it has none of its own.
 TARGET = "TARGET"
 _BRAT_ID = re.compile(r"T\d+")
+_MOST_NAMES = 4  # an id, a label, a text and a sentiment
 
 
 def read_spans(value: Any, passage: Passage, label: str | None = None) -> Iterator[Span]:
     """The spans in a field's value. `label` serves those that have none of their own."""
     if isinstance(value, dict) and not is_span(value):
         for key, inner in value.items():
-            if has_role(key, "spans") and isinstance(inner, list):
-                yield from read_spans(inner, passage, label)
-            elif isinstance(inner, dict) and not is_span(inner):  # {LABEL: {NAME: offsets}}
-                for quote, offsets in inner.items():
-                    for span in _locate_all(offsets, passage):
-                        written = {key: {quote: offsets}}
-                        yield span._replace(
-                            written=written, label=as_name(key), quote=quote or None
-                        )
-            elif inner is not None:
-                yield from read_spans(inner, passage, as_name(key))
+            yield from _under_key(key, inner, passage)
         return
     is_one_span = not isinstance(value, list) or (value and type(value[0]) is int)
     for item in [value] if is_one_span else value:
@@ -39,6 +30,20 @@ def read_spans(value: Any, passage: Passage, label: str | None = None) -> Iterat
             is_target = span.sentiment or (isinstance(item, dict) and "term" in item)
             default = label or (TARGET if is_target else None)
             yield span._replace(written=item, label=span.label or default)
+
+
+def _under_key(key: str, value: Any, passage: Passage) -> Iterator[Span]:
+    """Reads `{LABEL: {NAME: offsets}}`, `{LABEL: spans}` or `{"entities": spans}`."""
+    if isinstance(value, dict) and not is_span(value):
+        for quote, offsets in value.items():
+            written = {key: {quote: offsets}}
+            for span in _locate_all(offsets, passage):
+                yield span._replace(written=written, label=as_name(key), quote=quote or None)
+    elif value is not None:
+        for span in read_spans(value, passage):
+            is_own_text = span.start is not None and passage.text.startswith(key, span.start)
+            is_label = not (span.label or is_own_text or has_role(key, "spans"))
+            yield span._replace(label=as_name(key)) if is_label else span
 
 
 def is_span(item: JsonObject) -> bool:
@@ -52,11 +57,12 @@ def _label_of(item: JsonObject) -> str | None:
 
 
 def _from_object(item: JsonObject, passage: Passage) -> Iterator[Span]:
+    own_label, own_quote = _label_of(item), _quote_of(item)
+    names = [(key, value) for key, value in fields(item, "name") if value and type(value) is str]
+    has_end, sentiment = value_of(item, "end") is not None, value_of(item, "sentiment")
     for span in _locate_all(_offsets_of(item), passage):
-        label, quote = _label_of(item), span.quote or _quote_of(item)
-        for key, value in fields(item, "name"):
-            if not isinstance(value, str) or not value:
-                continue
+        label, quote = own_label, span.quote or own_quote
+        for key, value in names:
             # Beside a label, a Chinese "entity" is the span's text even if the offsets miss it.
             is_named = label and key.lower() == "entity" and HAN.search(value)
             if not quote and (is_named or passage.has_near(value, span.start)):
@@ -65,9 +71,9 @@ def _from_object(item: JsonObject, passage: Passage) -> Iterator[Span]:
                 label = as_name(value)
         if quote and passage.token_offsets and not passage.has_near(quote, span.start):
             quote = quote.replace(" ", "")  # which stood between its tokens
-        if span.start is not None and span.end is None and quote and not value_of(item, "end"):
+        if span.start is not None and span.end is None and quote and not has_end:
             span = span._replace(end=span.start + len(quote))
-        yield span._replace(label=label, quote=quote, sentiment=value_of(item, "sentiment"))
+        yield span._replace(label=label, quote=quote, sentiment=sentiment)
 
 
 def _quote_of(item: JsonObject) -> str | None:
@@ -80,7 +86,7 @@ def _offsets_of(item: JsonObject) -> Any:
     if value_of(item, "start") is None:
         for key, value in fields(item, "offsets"):
             # W2NER's "index" lists every token, so that two numbers are no start and end.
-            if key.lower() == "index" and is_list_of(value, int):
+            if key.lower() == "index" and is_list_of(value, int, float, str):
                 return tuple(value)
             if isinstance(value, list | dict):
                 return value
@@ -95,6 +101,7 @@ def _from_values(item: Any, passage: Passage) -> Iterator[Span]:
     first, stop = _place_of_offsets(values)
     offsets = values[first] if stop == first + 1 else values[first:stop]
     names = [name for value in values[:first] + values[stop:] if (name := as_name(value))]
+    del names[_MOST_NAMES:]
     if len(names) > 1 and first > 0 and (_BRAT_ID.fullmatch(names[0]) or names[0].isdecimal()):
         del names[0]
     sentiment = next((name for name in names[1:] if name.lower() in SENTIMENTS), None)
@@ -140,11 +147,17 @@ def _locate(place: Any, passage: Passage) -> Span:
         return _between(start, end, passage)._replace(quote=_quote_of(place))
     if isinstance(place, list) and len(place) == 2:
         return _between(as_offset(place[0]), as_offset(place[1]), passage)
-    if isinstance(place, list | tuple) and is_list_of(list(place), int):  # of every token
-        first, last = min(place), max(place)
-        has_gaps = last - first + 1 != len(place)
-        return Span(place, passage.start_of(first), passage.end_of(last), has_gaps=has_gaps)
-    return Span(place)
+    return _covering(place, passage) if isinstance(place, list | tuple) else Span(place)
+
+
+def _covering(place: Sequence[Any], passage: Passage) -> Span:
+    """The span of a list that has the index of each of its tokens."""
+    indexes = [index for index in map(as_offset, place) if index is not None]
+    if not 0 < len(indexes) == len(place):
+        return Span(place)
+    first, last = min(indexes), max(indexes)
+    has_gaps = last - first + 1 != len(indexes)
+    return Span(place, passage.start_of(first), passage.end_of(last), has_gaps=has_gaps)
 
 
 def _between(start: int | None, end: int | None, passage: Passage) -> Span:

@@ -1,5 +1,6 @@
 """Counts what a corpus holds, as `spacy debug data` would for spaCy's own `ner`."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from statistics import median_low
@@ -50,14 +51,19 @@ class Statistics:
 
 def _tally(heading: str, counts: Counter[str], notes: dict[str, list[str]]) -> Iterator[str]:
     yield f"{heading}: {counts.total():,}"
-    spellings = Counter(name.casefold() for name in counts)
+    spellings = Counter(map(_plain, counts))
     for name, count in sorted(counts.items()):
         warnings = {
             f"rare: under {RARE}": count < RARE,
-            "kept apart from the same name in another case": spellings[name.casefold()] > 1,
+            "kept apart from the same name in another case or spelling": spellings[_plain(name)]
+            > 1,
         }
         remarks = [*notes.get(name, ()), *(text for text, applies in warnings.items() if applies)]
         yield f"  {name}: {count:,}{_in_brackets(remarks)}"
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".。")
 
 
 def _in_brackets(notes: list[str]) -> str:

@@ -8,6 +8,8 @@ from typing import Any
 
 from spacy_zh_attn_ner.corpus.json_rows import note_fields
 from spacy_zh_attn_ner.corpus.keys import has_role, value_of
+from spacy_zh_attn_ner.corpus.limits import MAX_FIELDS_SEARCHED
+from spacy_zh_attn_ner.corpus.passages import is_list_of
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.tags import are_tags
@@ -15,7 +17,6 @@ from spacy_zh_attn_ner.files.json_rows import JsonObject
 from spacy_zh_attn_ner.files.source import Location
 from spacy_zh_attn_ner.util.errors import CorpusError, excerpt
 
-_FIELDS_SEARCHED = 100
 _VALUES_SEARCHED = 50
 _JSON_AS_STRING = re.compile(r"""\s*[\[{]\s*[\[{("']""")
 
@@ -38,7 +39,7 @@ class UnreadFields:
             self._read.add(read_key)
             self._beside.update(key for key, value in row.items() if value and key != read_key)
             return
-        for key, value in islice(row.items(), _FIELDS_SEARCHED):
+        for key, value in islice(row.items(), MAX_FIELDS_SEARCHED):
             if _seems_annotation(key, value, record.text):
                 self._counts[key] += 1
                 if key not in self._first_cases:
@@ -71,11 +72,13 @@ def _seems_annotation(key: str, value: Any, text: str) -> bool:
             return True
         is_json = has_role(key, "spans") and bool(_JSON_AS_STRING.match(value))
         return is_json or (len(cells := value.split()) > 2 and are_tags(cells))
-    if isinstance(value, list) and all(type(each) is int for each in value):
-        # Other lists of numbers are the classes of the text, or the like.
-        return has_role(key, "start", "offsets") or len(value) == len(text) > 2
-    if isinstance(value, list) and has_role(key, "spans") and isinstance(value[0], list | dict):
-        return True
+    if isinstance(value, list):
+        if len(value) > 2 and (len(value) == len(text) or "O" in value):  # tags of another kind
+            return True
+        if is_list_of(value, int):  # Under other keys, they are the text's classes or the like.
+            return has_role(key, "start", "offsets")
+        if has_role(key, "spans") and isinstance(value[0], list | dict):
+            return True
     return any(_points_into(each, text) for each in islice(_nested(value), _VALUES_SEARCHED))
 
 

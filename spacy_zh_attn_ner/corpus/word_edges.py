@@ -9,7 +9,7 @@ from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
 _CONTEXT = 8
 _LONGEST_NAME = 30
 # jieba splits these off a place that it does not know.
-_PLACE_SUFFIXES = "省市县区镇乡村"
+_PLACE_SUFFIXES = frozenset("省市县区镇乡村")
 
 
 def ends_name(text: str, start: int, index: int) -> bool | None:
@@ -34,7 +34,7 @@ def _word_at(text: str, index: int) -> tuple[int, str, bool]:
     first = 0
     for word, tag in _jieba().tag(text):
         if first + len(word) > index:
-            return first, word, tag.startswith("n")
+            return first, word, tag.startswith("n") or word in _PLACE_SUFFIXES
         first += len(word)
     raise IndexError(index)
 

@@ -52,6 +52,9 @@ ROWS = {
         originalText=TEXT,
     ),
     "W2NER": spans("ner", lambda s, e, t, q: {"index": [*range(s, e)], "type": t}, sentence=CHARS),
+    "indexes as strings": spans(
+        "ner", lambda s, e, t, q: {"index": [*map(str, range(s, e))], "type": t}, sentence=CHARS
+    ),
     "UIE": each(
         lambda s, e, t, q: {
             "content": TEXT,
@@ -90,6 +93,8 @@ def columns(row):
 FILES = {name: ("jsonl", json_lines(rows)) for name, rows in ROWS.items()} | {
     "position last": ("conll", columns(lambda c, tag: f"{c} {'-'.join(tag.split('-')[::-1])}")),
     "CSV": ("conll", columns(lambda c, tag: f"{c},{tag}")),
+    "quoted TSV": ("conll", columns(lambda c, tag: f'"{c}"\t"{tag}"')),
+    "fenced": ("conll", "```text\n" + columns(lambda c, tag: f"{c} {tag}") + "```"),
     "brackets": ("inline", marked("[Q](T)")),
     "Rasa's synonyms": ("inline", marked("[Q](T:别名)")),
     "Rasa's JSON": ("inline", marked('[Q]{"entity": "T", "role": "x"}')),

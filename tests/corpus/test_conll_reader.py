@@ -139,9 +139,9 @@ def test_a_quote_saved_by_a_spreadsheet():
     assert converted('说\tO\n""""\tO\n').texts == ['说"']
 
 
-def test_labels_that_differ_only_in_case_are_pointed_out():
-    report = str(converted(tagged("京沪李", "S-LOC S-loc S-PER")).report)
-    assert report.count("another case") == 2
+def test_labels_that_differ_only_in_spelling_are_pointed_out():
+    report = str(converted(tagged("京沪杭苏李", "S-LOC S-loc S-ＬＯＣ S-LOC. S-PER")).report)
+    assert report.count("another case") == 4
 
 
 @pytest.mark.parametrize("delimiter", ["\t", " ", ",", ";"])
@@ -168,6 +168,10 @@ def test_a_polarity_column_gives_sentiments(delimiter, none):
     result = converted(rows.replace("|", delimiter), strict=True)
     assert sentiments(result) == [[("青禾", "positive"), ("京", None)]]
     assert "sentiments from column 3" in str(result.report)
+
+
+def test_the_polarity_may_come_first():
+    assert sentiments(converted("Positive B-ASP 茶\n-100 O 好")) == [[("茶", "positive")]]
 
 
 def test_polarities_that_are_numbers_become_classes():

@@ -64,6 +64,7 @@ def test_an_empty_list_under_an_unknown_key_means_no_entities():
         {"spo_list": [["青禾茶社", "情感", "正向"]]},
         {"entities": [{"name": "沈若岚", "type": "PER"}]},
         {"entities": {"PER": ["沈若岚"]}},
+        {"entities": {"沈若岚": [0, 3]}},
         {"spans": [{"start": 0, "end": 3, "sort": "PER"}]},
         {"spans": [{"left": 0, "right": 3, "label": "PER"}]},
         {"label": [], "events": [{"mentions": [{"word": "沈若岚", "span": [0, 3]}]}]},
@@ -102,7 +103,7 @@ def test_other_refusals(row, cause):
     [
         ({"entities": [], "relations": [{"from_id": 0, "to_id": 1, "type": "开"}]}, "OOOO"),
         ({"entity_list": [], "meta": {"city": "杭州"}, "title": "杭州"}, "OOOO"),
-        ({"tags": [], "date": [2024, 1, 2], "label": "b-side", "start": 0, "end": 4}, "----"),
+        ({"tags": [], "date": [2024, 1, 2], "label": "b-side"}, "----"),
         ({"tags": ["travel"], "labels": [0, 1], "user": {"name": "小明"}}, "----"),
         ({"tokens": [{"text": "我在", "start": 0, "end": 2, "id": 0}]}, "----"),
     ],
@@ -114,6 +115,8 @@ def test_other_fields_are_no_annotation(other, iob):
 def test_a_field_that_also_stands_beside_spans_is_metadata():
     rows = [CLEAN[0], *[{"text": TEXT}] * 2]
     assert len(from_rows(*(row | {"keywords": ["茶社"]} for row in rows), strict=True).docs) == 3
+    rows = [row | {"tags": [{"name": "旅游"}]} for row in (*CLEAN, {"text": "你好", "spans": []})]
+    assert from_rows(*rows, strict=True).iob[1] == "OO"
 
 
 def test_a_few_rows_with_unread_annotation_are_reported():
