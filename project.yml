@@ -7,6 +7,9 @@ vars:
   corpus: sample
   # For files of your own in assets/CORPUS/: their format, as `convert` names it.
   format: auto
+  # Set these only if `convert` asks you to, as its options --ends and --encoding.
+  ends: auto
+  encoding: auto
   config: default
   gpu_id: -1
   seed: 0
@@ -89,6 +92,7 @@ corpora:
   ready:
     parts:
       - {corpus: written, repeat: 2}
+      - {corpus: written/targeted, repeat: 3}
       - {corpus: generated}
       - {corpus: uner}
       - {corpus: aishell}
@@ -98,6 +102,10 @@ corpora:
     files: {train: "texts/*.txt"}
     hold_out: {by: shuffle, seed: 0, dev: 0.03, test: 0.06}
     obtain: It comes with a checkout of the repository.
+  # Written after reading errors on real text. None is held out.
+  written/targeted:
+    format: inline
+    files: {train: "*.txt"}
   generated:
     format: inline
     files: {train: phrases.txt}
@@ -258,7 +266,9 @@ commands:
   - name: convert
     help: Convert the corpus to .spacy files
     script:
-      - python -m spacy_zh_attn_ner project convert '${vars.corpus}' --format '${vars.format}'
+      - >-
+        python -m spacy_zh_attn_ner project convert '${vars.corpus}' --format '${vars.format}'
+        --ends '${vars.ends}' --encoding '${vars.encoding}'
 
   - name: fit
     help: Train a model, and keep the one that does best on the dev split

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import spacy
-from written import NAMES, OPINIONS, TEXTS, UNLABELLED, read_list
+from written import NAMES, OPINIONS, TARGETED, TEXTS, UNLABELLED, read_list
 
 from spacy_zh_attn_ner.corpus import read_clean
 from spacy_zh_attn_ner.corpus.record import NO_ENTITY, Record
@@ -62,7 +62,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", metavar="MODEL")
     model, records, problems = parser.parse_args().against, [], []
-    for path in sorted(TEXTS.glob("*.txt")):
+    for path in sorted([*TEXTS.glob("*.txt"), *TARGETED.glob("*.txt")]):
         own, report = read_clean(Source(path, "utf-8"), "inline")
         records += own
         problems += [report.problems()] if report.repaired or report.dropped else []

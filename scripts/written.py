@@ -4,7 +4,7 @@ from pathlib import Path
 
 FOLDER = Path("assets/written")
 TEXTS, NAMES, OPINIONS = FOLDER / "texts", FOLDER / "names", FOLDER / "opinions"
-UNLABELLED = FOLDER / "unlabelled"
+TARGETED, UNLABELLED = FOLDER / "targeted", FOLDER / "unlabelled"
 
 
 def read_list(path: Path) -> list[str]:

@@ -19,6 +19,8 @@ def train(
     overrides: Overrides = None,
     corpus: Annotated[str, Option(help="Its name, or its file or folder.")] = "sample",
     format: Annotated[str, Option(help="Of your own files, as `convert` names it.")] = "auto",
+    ends: Annotated[str, Option(help="Of their spans: exclusive or inclusive.")] = "auto",
+    encoding: Annotated[str, Option(help="Of your own files.")] = "auto",
     config: Annotated[str, Option(help="Its name in configs/, or its file.")] = "default",
     name: Annotated[str | None, Option(help="Of the run. By default, CORPUS-CONFIG.")] = None,
     vectors: Annotated[str, Option(help="A pipeline with word vectors, or none.")] = "auto",
@@ -38,6 +40,6 @@ def train(
     plan(corpus, config_path, output, overrides, format, vectors, seed, gpu_id)
     if not source:
         fetch(corpus, format)
-    convert(corpus, format, source)
+    convert(corpus, format, source, ends, encoding)
     fit(corpus, config_path, output, overrides, vectors, seed, gpu_id, reuse=not force)
     review(name, converted_folder(corpus), gpu_id)

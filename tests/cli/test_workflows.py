@@ -12,6 +12,7 @@ from weasel.cli import run as weasel
 from weasel.util import commands, load_project_config, parse_config_overrides
 
 from spacy_zh_attn_ner.cli.project.quoting import unquote
+from spacy_zh_attn_ner.corpus.docbin import read_docs
 
 NAME = "我的 数据"
 COMMANDS = [command["name"] for command in srsly.read_yaml(ROOT / "project.yml")["commands"]]
@@ -94,3 +95,13 @@ def test_the_project_of_an_earlier_release_still_trains(workflow):
     write_splits(Path("assets/mine"))
     workflow("train", corpus="mine", format="jsonl", overrides=" ".join(BRIEFLY))
     assert spacy.load("training/mine-default/model-best").meta["labels"]["zh_attn_ner"]
+
+
+def test_a_workflow_can_be_told_the_ends_and_the_encoding(workflow):
+    Path("assets/mine").mkdir()
+    for split in ("train", "dev", "test"):
+        row = '{"text": "王芳来了", "spans": [[0, 1, "PER"]]}'
+        Path(f"assets/mine/{split}.jsonl").write_text(row, "hz")
+    workflow("convert", corpus="mine", format="jsonl", ends="inclusive", encoding="hz")
+    (doc,) = read_docs(Path("corpus/mine/train.spacy"), spacy.blank("zh").vocab)
+    assert [ent.text for ent in doc.ents] == ["王芳"]

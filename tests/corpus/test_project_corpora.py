@@ -267,7 +267,7 @@ def test_other_contents_are_refused(served, files, length):
 def test_each_public_corpus_declares_the_files_it_reads(monkeypatch):
     monkeypatch.chdir(ROOT)
     unfetched = {"sample", "sohu2019", "news", "cfsc_sentiment"}
-    unfetched |= {"ready", "written", "generated", "open"}
+    unfetched |= {"ready", "written", "written/targeted", "generated", "open"}
     for corpus in load_project_config(ROOT)["corpora"].keys() - unfetched:
         entry = look_up(corpus)
         needed = {entry.archive} if entry.archive else set(entry.files.values())

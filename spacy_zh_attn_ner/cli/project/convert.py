@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from itertools import chain, combinations, compress
 from pathlib import Path
+from typing import Any
 
 import typer
 
@@ -40,14 +42,24 @@ type Splits = dict[str, Spool]
 HELD_SHARE = 0.1
 
 
-def convert(corpus: str, format: str = "auto", source: Path | None = None) -> None:
+def convert(
+    corpus: str,
+    format: str = "auto",
+    source: Path | None = None,
+    ends: str = "auto",
+    encoding: str = "auto",
+) -> None:
     """Convert each split of the corpus, or of the files in SOURCE, to corpus/CORPUS/SPLIT.spacy."""
     if source and format == "auto":
         fail(f"Name the format of {source} with --format: one of {', '.join(READERS)}.")
     with report_errors():
         entry = CorpusEntry(format) if source else look_up(corpus, format)
-        folder = source or Path("assets", corpus)
-        splits = _read_mix(entry) if isinstance(entry, Mix) else read_splits(entry, folder)
+        if isinstance(entry, Mix):
+            splits = _read_mix(entry)
+        else:
+            given = {"ends": ends, "encoding": encoding}.items()
+            asked: Any = {key: value for key, value in given if value != "auto"}
+            splits = read_splits(replace(entry, **asked), source or Path("assets", corpus))
         _write_splits(splits, converted_folder(corpus))
         _report_overlap(splits)
 
@@ -68,7 +80,12 @@ def read_splits(entry: CorpusEntry, folder: Path) -> Splits:
     """Reads every split before any is written, so that a bad file leaves no mix of old and new."""
     splits: Splits = {}
     for split, source in _sources(entry, folder):
-        records, report = read_clean(source, entry.format, cut_labels_at=entry.cut_labels_at)
+        records, report = read_clean(
+            source._replace(encoding=None if entry.encoding == "auto" else entry.encoding),
+            entry.format,
+            ends=entry.ends,
+            cut_labels_at=entry.cut_labels_at,
+        )
         splits[split] = splits[split].extend(records) if split in splits else records
         typer.echo(report)
     if entry.hold_out:

@@ -41,6 +41,8 @@ class CorpusEntry:
     #: Makes more splits out of the training texts.
     hold_out: Callable[[Spool], Assigned] | None = None
     cut_labels_at: str | None = None
+    ends: str = "auto"
+    encoding: str = "auto"
     vectors: str | None = None
     #: How to come by the files, if they cannot be downloaded.
     obtain: str | None = None
