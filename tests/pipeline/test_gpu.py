@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 import spacy
 import torch
-from helpers import TINY_CORPUS, examples_of, network_of, sentiment_examples, spans, teach
+from helpers import (
+    ROOT,
+    TINY_CORPUS,
+    examples_of,
+    network_of,
+    python,
+    sentiment_examples,
+    spans,
+    teach,
+)
 from models import MODELS, build
 from thinc.compat import has_cupy_gpu, has_torch_cuda_gpu
 from typer.testing import CliRunner
@@ -76,3 +85,15 @@ def test_a_model_moves_between_gpu_and_cpu(name, order, tiny_encoder, tmp_path, 
     assert [(doc.text, spans(doc)) for doc in docs] == TINY_CORPUS
     after = [ent._.confidence for doc in docs for ent in doc.ents]
     np.testing.assert_allclose(after, before, atol=1e-3)
+
+
+@pytest.mark.slow
+def test_the_benchmark_runs_on_the_cpu_and_then_writes_nothing():
+    page = (ROOT / "docs/benchmarks.md").read_bytes()
+    options = "--gpu-id", -1, "--steps", 25, "--texts", 20, "--only", "default"
+    header, *rows = python("benchmarks/gpu.py", *options, cwd=ROOT).stdout.splitlines()
+    assert header.startswith("Model | Training")
+    assert [row.split(" | ")[0] for row in rows] == ["`ner`", "`default`"]
+    shared, found = map(int, rows[1].split(" | ")[-1].split(" of "))
+    assert shared == found > 0
+    assert (ROOT / "docs/benchmarks.md").read_bytes() == page
