@@ -1,6 +1,6 @@
 import pytest
 import spacy
-from helpers import copy_project, spacy_cli
+from helpers import copy_project, python
 from models import write_encoder
 
 
@@ -15,9 +15,9 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session")
 def project(tmp_path_factory):
-    """A project folder, and what the README's first command printed in it."""
+    """A project folder, and what training the sample printed in it."""
     folder = copy_project(tmp_path_factory.mktemp("project") / "with a space")
-    return folder, spacy_cli("project", "run", "train", cwd=folder).stdout
+    return folder, python("-m", "spacy_zh_attn_ner", "train", cwd=folder).stdout
 
 
 @pytest.fixture(scope="session")

@@ -30,9 +30,11 @@ class Entities(NamedTuple):
     rejected: list[Mention]
 
     @classmethod
-    def of(cls, doc: Doc) -> Self:
-        """The entities that a doc has already."""
-        return cls(list(map(_as_mention, doc.ents)), [], [])
+    def of(cls, doc: Doc, spans: Collection[Offsets]) -> Self:
+        """The entities that a doc has already, and other `spans` as entities with no label."""
+        preset = list(map(_as_mention, doc.ents))
+        others = sorted(set(spans) - {mention.offsets for mention in preset})
+        return cls(preset + [Mention(start, end, "", 1.0) for start, end in others], [], [])
 
     @property
     def all(self) -> list[Mention]:

@@ -159,8 +159,9 @@ class Recognizer(TrainablePipe):
 
     def classify_scored_spans(self, scores: Scores, spans: Spans) -> list[SpanSentiments]:
         """Does what `classify_spans` does, for docs that `predict` has read already."""
-        entities = [Entities.of(doc).without(self.value_labels) for doc in scores.batch.docs]
-        return self._predict_sentiment(scores, entities, spans)
+        entities = map(Entities.of, scores.batch.docs, spans, strict=True)
+        named = [own.without(self.value_labels) for own in entities]
+        return self._predict_sentiment(scores, named, spans)
 
     def _constraints(self, keep_presets: bool) -> Constraints:
         edges, asked = self.scheme.edges, self.split_latin_words

@@ -19,7 +19,7 @@ def step(*args):
     return CliRunner().invoke(app, ["project", *args])
 
 
-def test_the_workflow_trains_scores_and_shows_the_model(project):
+def test_the_train_command_trains_scores_and_shows_the_model(project):
     folder, output = project
     assert {path.stem for path in (folder / "corpus/sample").iterdir()} == {"train", "dev", "test"}
     scores = json.loads((folder / "metrics/sample-default.json").read_bytes())
@@ -58,9 +58,9 @@ def test_a_built_wheel_starts_a_project(tmp_path):
 
 
 @pytest.mark.slow
-def test_training_is_skipped_when_nothing_changed(project):
-    spacy_cli("project", "run", "convert", cwd=project[0])
-    assert "was trained on this data" in spacy_cli("project", "run", "fit", cwd=project[0]).stdout
+def test_the_workflow_runs_whole_and_skips_a_training_that_is_done(project):
+    output = spacy_cli("project", "run", "train", cwd=project[0]).stdout
+    assert "was trained on this data" in output and "spacy.load(" in output
 
 
 @pytest.mark.slow

@@ -111,6 +111,7 @@ def test_every_parameter_gets_a_gradient(tiny_encoder, monkeypatch, name, mixed_
     monkeypatch.setattr(TaggerShim, "wants_bfloat16", lambda self: True)
     nlp = build(name, tiny_encoder)
     examples = all_examples(nlp) + examples_of(nlp, [("你 好", []), ("", [])])
+    examples += sentiment_examples(nlp, [("李雷很 好", [(0, 2, "PER", "good")])])
     nlp.update(examples, sgd=False)
     gradients = {name: weight.grad for name, weight in parameters_of(nlp).items()}
     assert [name for name, g in gradients.items() if not (g.any() and g.isfinite().all())] == []

@@ -20,6 +20,8 @@ from models import build
 
 TEXTS = ["王建军昨天去了南京。", "", "华为发布了新手机，李娜很喜欢" * 30, "张伟在上海"] * 8
 
+# joblib adds methods of its own, which a fresh process does not know.
+START_METHODS = sorted({"fork", "forkserver", "spawn"} & {*multiprocessing.get_all_start_methods()})
 WORKERS = f"""
 import multiprocessing, sys, spacy, torch
 
@@ -50,7 +52,7 @@ def test_threads_on_ever_new_texts_leave_the_vocabulary_as_it_was(own_nlp):
     assert (len(own_nlp.vocab), len(own_nlp.vocab.strings)) == sizes
 
 
-@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+@pytest.mark.parametrize("method", START_METHODS)
 @pytest.mark.slow
 def test_two_processes_get_the_answers_of_one(model_path, tmp_path, method):
     (script := tmp_path / "workers.py").write_text(WORKERS, encoding="utf-8")

@@ -21,7 +21,7 @@ from typer.testing import CliRunner
 from spacy_zh_attn_ner.__main__ import app
 from spacy_zh_attn_ner.doc.gold import read_gold
 from spacy_zh_attn_ner.nn import scan
-from spacy_zh_attn_ner.training.loss import Targets
+from spacy_zh_attn_ner.training.loss import Targets, sentiment_loss
 from spacy_zh_attn_ner.util import gpu
 
 needs_gpu = pytest.mark.skipif(
@@ -39,10 +39,12 @@ def test_the_loss_and_its_gradients_never_leave_the_device(name):
     docs = [example.predicted for example in examples]
     batch = pipe.shim.preprocess(docs, [doc.text for doc in docs])
     scores, backprop = pipe.model.begin_update(batch)
-    loss, gradients = Targets(batch.packed, list(map(read_gold, examples)), pipe.scheme).loss(
-        scores
-    )
+    golds = list(map(read_gold, examples))
+    loss, gradients = Targets(batch.packed, golds, pipe.scheme).loss(scores)
     backprop(gradients)
+    if network.masked:
+        scores, backprop = pipe.model.begin_update(batch._replace(is_masked=True))
+        backprop(sentiment_loss(scores, golds, pipe.scheme)[1])
     assert loss.is_meta and all(weight.grad.is_meta for weight in network.parameters())
 
 
