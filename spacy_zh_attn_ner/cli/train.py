@@ -1,5 +1,7 @@
 """The command `train`, which runs the steps of the `train` workflow with ordinary options."""
 
+import os
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated
 
@@ -33,7 +35,7 @@ def train(
     if source:
         if not source.exists():
             fail(f"There is no {source}.")
-        corpus = source.resolve().name if source.is_dir() else source.stem
+        corpus = _corpus_name(source)
     config_path = config_file(config)
     name = name or f"{corpus}-{config_path.stem}"
     output = Path("training", name)
@@ -43,3 +45,11 @@ def train(
     convert(corpus, format, source, ends, encoding)
     fit(corpus, config_path, output, overrides, vectors, seed, gpu_id, reuse=not force)
     review(name, converted_folder(corpus), gpu_id)
+
+
+def _corpus_name(source: Path) -> str:
+    """Its name and a hash of its path, since many a dataset is called train.jsonl or data/."""
+    path = source.resolve()
+    return (
+        f"{path.name if path.is_dir() else path.stem}-{sha256(os.fsencode(path)).hexdigest()[:8]}"
+    )

@@ -14,6 +14,7 @@ from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.spool import Spool
 from spacy_zh_attn_ner.corpus.writing import write
+from spacy_zh_attn_ner.files.output import holds
 from spacy_zh_attn_ner.files.source import Source
 from spacy_zh_attn_ner.util.errors import CorpusError, InputError
 
@@ -80,7 +81,8 @@ def read_clean(
 def _check_target(target: Path, inputs: Iterable[Path]) -> None:
     if not target.exists():
         return
-    if any(path.exists() and target.samefile(path) for path in inputs):
+    # Only some files of a folder are read, so the corpus may lie beside them.
+    if any(holds(path, target) for path in inputs if not path.is_dir()):
         raise CorpusError(f"{target} is an input. Name another output.")
     if not target.is_file() or (target.stat().st_size and not is_docbin(target)):
         raise CorpusError(

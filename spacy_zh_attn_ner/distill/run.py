@@ -19,6 +19,7 @@ from spacy_zh_attn_ner.distill.gold import GoldSummary
 from spacy_zh_attn_ner.distill.labelling import THRESHOLD, Labeller
 from spacy_zh_attn_ner.distill.overrides import DATA_KEYS, load_configs
 from spacy_zh_attn_ner.distill.raw import read_raw
+from spacy_zh_attn_ner.files.output import holds
 from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
 from spacy_zh_attn_ner.training.inputs import input_paths
 from spacy_zh_attn_ner.training.output import OutputFolder
@@ -80,7 +81,7 @@ class Distillation:
 
     def _require_outside(self, inputs: Iterable[Path]) -> None:
         OutputFolder(self.output).require_outside(inputs, self._student_data)
-        if self.output.resolve().is_relative_to(self.raw.path.resolve()):
+        if holds(self.raw.path, self.output):
             raise OutputError(f"{self.output} is in the raw text's folder. Name another output.")
 
     def _train_teacher(self, config: Config) -> str:

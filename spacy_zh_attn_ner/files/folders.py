@@ -1,7 +1,7 @@
 """Lists the files in a folder, and tells when two paths lead to one file."""
 
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
 
@@ -19,6 +19,15 @@ def walk(folder: Path) -> Iterator[Path]:
                 pending.appendleft(path)  # Last, so that a folder goes by its own name.
             else:
                 pending.append(path)
+
+
+def distinct(paths: Iterable[Path]) -> list[Path]:
+    """The paths in order, without those that are links to another of them."""
+    found: dict[Hashable, Path] = {}
+    # Links come last, so that a file goes by its own name.
+    for path in sorted(paths, key=lambda path: (path.is_symlink(), path)):
+        found.setdefault(identity(path), path)
+    return sorted(found.values())
 
 
 def is_hidden(path: Path) -> bool:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, count
+from itertools import accumulate, chain, count
 from typing import Any
 
 from spacy_zh_attn_ner.files.json_stream import JsonStream
@@ -25,11 +25,23 @@ _PREAMBLE = re.compile(rf"|//.*|{_CODE_FENCE}\w*")
 _ARRAY_OF_ROWS = re.compile(r"\s*\[\s*($|[{\[\]])")
 # Not a post that opens with an emoticon, such as [微笑], or with a number in brackets.
 _JSON_START = re.compile(r'\s*[\[{][\s,\[\]{}]*("|$)')
+_BRACKET = re.compile(r"[\[\]{}]")
 
 
 def starts_json(line: str) -> bool:
     """Whether a file whose first line this is holds JSON, and not plain text."""
-    return bool(_JSON_START.match(line))
+    if not _JSON_START.match(line):
+        return False
+    depths = accumulate(1 if bracket[0] in "[{" else -1 for bracket in _BRACKET.finditer(line))
+    if _ARRAY_OF_ROWS.match(line) or 0 not in depths:  # It may go on in the next line.
+        return True
+    try:
+        _parse(line)
+    except ValueError:  # A post such as ["双十一"]华为很好.
+        return False
+    except RecursionError:
+        pass
+    return True
 
 
 def read_objects(lines: Iterator[Line]) -> Rows:
@@ -44,12 +56,16 @@ def read_objects(lines: Iterator[Line]) -> Rows:
 
 def parse_object(line: str) -> JsonObject | RowError:
     try:
-        return _as_object(json.loads(line.rstrip(", \t"), strict=False))
+        return _as_object(_parse(line))
     except RecursionError:
         return RowError(_TOO_DEEP)
     except ValueError as error:
         cause = f" ({error.msg})" if isinstance(error, json.JSONDecodeError) and error.pos else ""
         return RowError(_NO_OBJECT + cause, excerpt(line))
+
+
+def _parse(line: str) -> Any:
+    return json.loads(line.rstrip(", \t"), strict=False)
 
 
 def _as_object(value: Any) -> JsonObject | RowError:

@@ -22,17 +22,19 @@ def check_output(target: Path, inputs: Iterable[Path]) -> None:
     if target.exists() and not target.is_file():
         raise OutputError(f"{target} is not a file. Name another output.")
     for path in inputs:
-        if _holds(path, target):
+        if holds(path, target):
             raise OutputError(f"{target} is in the input ({path}). Name another output.")
 
 
-def _holds(path: Path, target: Path) -> bool:
+def holds(path: Path, target: Path) -> bool:
     """Whether reading `path` would read `target`, under this name or through a link."""
     if path == PIPE:  # The shell may have opened a file as standard input.
         with suppress(OSError):
             status = os.fstat(0)
             return bool(status.st_ino) and os.path.samestat(status, target.stat())
         return False
+    if target.resolve().is_relative_to(path.resolve()):  # Neither need exist yet.
+        return True
     members = [path, *walk(path)] if path.is_dir() else [path]
     places = [target, *target.resolve().parents]
     return not _identities(members).isdisjoint(_identities(places))

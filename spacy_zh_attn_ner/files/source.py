@@ -109,8 +109,7 @@ class Source(NamedTuple):
                 yield block.decode()
                 block, line = next(blocks, b""), line + block.count(b"\n")
             sample = block + next(blocks, b"")
-            detected = detect_encoding(sample, self.path)  # It also refuses what is not text.
-            encoding = self.encoding or detected
+            encoding = detect_encoding(sample, self.path, self.encoding, self.advice)
             encodings.setdefault(encoding, []).append(self.path)
             texts = self._decode(chain([sample], blocks, [b""]), encoding, line)
             yield next(texts).removeprefix("\ufeff")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from spacy_zh_attn_ner.files.output import lock_output
+from spacy_zh_attn_ner.files.output import holds, lock_output
 from spacy_zh_attn_ner.training.inputs import checksum
 from spacy_zh_attn_ner.util.errors import OutputError
 
@@ -28,7 +28,7 @@ class OutputFolder:
         """Refuses an input that lies in the models, or in `others` that the run replaces too."""
         replaced = [*(self.path / name for name in MODELS), *self._drafts(), *others]
         for given in inputs:
-            if any(given.resolve().is_relative_to(path.resolve()) for path in replaced):
+            if any(holds(path, given) for path in replaced):
                 raise OutputError(f"This run would replace {given}. Name another output.")
 
     def is_trained_on(self, fingerprint: str) -> bool:

@@ -1,5 +1,6 @@
 """The `train` command, and that a training is safe to repeat."""
 
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import srsly
 from helpers import copy_project
 from running import BRIEFLY, contents, run, write_splits
 
+from spacy_zh_attn_ner.cli.project.discovery import find_splits, matching_files
 from spacy_zh_attn_ner.files import output as locks
 from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
 from spacy_zh_attn_ner.training.output import MODELS, OutputFolder
@@ -40,9 +42,11 @@ def test_it_takes_any_path():
     names.write_text("上海\tLOC", "utf-8")
     before = contents(data)
     assert trains("--corpus", data.absolute(), "--config", config, f"paths.gazetteer={names}")
-    nlp = spacy.load(f"training/{data.name}-模型 一/model-best")
+    [output] = Path("training").iterdir()
+    assert output.name.startswith(data.name) and output.name.endswith("-模型 一")
+    nlp = spacy.load(output / "model-best")
     assert nlp.config["paths"]["gazetteer"] == str(names)
-    assert Path(f"metrics/{data.name}-模型 一.html").exists() and contents(data) == before
+    assert Path(f"metrics/{output.name}.html").exists() and contents(data) == before
 
 
 @pytest.mark.parametrize(
@@ -149,3 +153,32 @@ def test_a_run_does_not_replace_its_own_input():
 def test_a_missing_split_is_refused():
     result = run("project", "fit", "mine", "configs/default.cfg", RUN)
     assert result.exit_code == 1 and "train.spacy. Make it with" in result.output
+
+
+def test_each_source_has_its_own_corpus_and_run(monkeypatch):
+    command, outputs = import_module("spacy_zh_attn_ner.cli.train"), []
+    monkeypatch.setattr(command, "fit", lambda _, __, output, *a, **k: outputs.append(output))
+    monkeypatch.setattr(command, "review", lambda *_: None)
+    hotels, phones = (write_splits(Path(name, "sample")) for name in ("hotels", "phones"))
+    for source in (
+        hotels,
+        phones,
+        hotels / "train.jsonl",
+        phones / "train.jsonl",
+        hotels.resolve(),
+    ):
+        result = train("--corpus", source)
+        assert result.exit_code == 0, result.output
+    assert len({*outputs}) == len(list(Path("corpus").iterdir())) == 4
+    assert outputs[0] == outputs[-1] and not Path("corpus/sample").exists()
+
+
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_a_linked_file_is_read_once_in_each_split(link):
+    folder = Path("assets/mine").resolve()
+    (folder / "test.jsonl").unlink()
+    link(folder / "test.jsonl", folder / "dev.jsonl")
+    link(folder / "train_link.jsonl", folder / "train.jsonl")
+    splits = [(split, folder / f"{split}.jsonl") for split in ("dev", "test", "train")]
+    assert find_splits(folder, "jsonl") == splits
+    assert matching_files(folder, "train*") == [folder / "train.jsonl"]

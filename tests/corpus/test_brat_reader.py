@@ -4,7 +4,8 @@ import re
 import pytest
 from converting import from_folder, random_spans
 
-from spacy_zh_attn_ner.corpus import CorpusError, convert
+from spacy_zh_attn_ner.corpus import CorpusError, convert, read_clean
+from spacy_zh_attn_ner.files.source import Source
 
 TEXT = "张三来到北京参加这个会议。\n他在浙江大学读书。"
 ANN = "T1\tPerson-Name 0 2\t张三\nT2\tGPE-City 4 6\t北京\nT3\tORG 16 20\t浙江大学\n"
@@ -142,3 +143,10 @@ def test_random_documents_come_back():
         files[f"{number:02}.txt"] = text
         files[f"{number:02}.ann"] = "".join(rng.sample(lines, len(lines)))
     assert from_folder(files, encoding="utf-8").offsets == offsets
+
+
+def test_a_link_to_a_document_is_not_read_again(tmp_path):
+    for suffix, content in {"txt": TEXT, "ann": ANN}.items():
+        (tmp_path / f"a.{suffix}").write_text(content, "utf-8", newline="")
+        (tmp_path / f"b.{suffix}").symlink_to(f"a.{suffix}")
+    assert len(read_clean(Source(tmp_path), "brat")[0]) == 1

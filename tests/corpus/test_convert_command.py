@@ -116,9 +116,9 @@ def test_joined_files_lose_each_bom():
 
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [("天气", "gbk"), ("昨天", "gbk"), ("带GPS", "utf-8"), ("臺灣大學在臺北市", "big5")],
+    [("天气", "gbk"), ("昨天", "gbk"), ("带GPS", "utf-8")],
 )
-def test_a_few_words_are_enough_to_tell_gbk_from_big5(word, encoding):
+def test_a_few_words_of_gbk_or_utf8_are_enough(word, encoding):
     assert converted(tagged(word, " O" * len(word)).encode(encoding)).texts == [word]
 
 

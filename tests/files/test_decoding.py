@@ -42,7 +42,7 @@ def test_short_texts_and_posts_are_read_right(read, text, encoding):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("臺灣大學在臺北市。", "big5"),
+        ("我們在臺灣的一個大學，這是他們的時間。", "big5"),
         (POSTS, "utf-8-sig"),
         (POSTS, "utf-16-le"),
         ('{"text": "\\u597d"}\n', "utf-16-le"),
@@ -94,3 +94,18 @@ def test_lines_do_not_depend_on_where_blocks_end():
         pieces = ["".join(rng.choices("\r\r\n\n\ufeff a", k=rng.randrange(4))) for _ in range(6)]
         expected = re.split(r"(?:\r\r\n|\r\n|\n|\r)(?:\ufeff(?! ))?", "".join(pieces))
         assert list(split_lines(pieces, 100)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("华为很好\n苹果太差\n", "gbk"),
+        ("华为很好", "gbk"),
+        ("联合国削减", "gbk"),
+        ("臺北市", "big5"),
+    ],
+)
+def test_what_may_be_gbk_or_big5_is_read_only_once_its_encoding_is_named(read, text, encoding):
+    with pytest.raises(InputError, match=r"gb18030 from big5.*--encoding"):
+        read(text.encode(encoding))
+    assert read(text.encode(encoding), encoding)[0] == text

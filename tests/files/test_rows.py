@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from spacy_zh_attn_ner.files import json_stream
-from spacy_zh_attn_ner.files.json_rows import read_objects
+from spacy_zh_attn_ner.files.json_rows import read_objects, starts_json
 from spacy_zh_attn_ner.files.source import Line, Location
 from spacy_zh_attn_ner.files.tables import read_table
 from spacy_zh_attn_ner.util.errors import InputError
@@ -104,3 +104,18 @@ def test_a_cell_that_holds_the_columns_name_is_not_taken_for_the_header():
 
 def test_columns_with_one_name_are_all_kept():
     assert table("text,a.3,a,a\n1,2,3,4") == [{"text": "1", "a.3": "2", "a": "3", "a.3.3": "4"}]
+
+
+@pytest.mark.parametrize(
+    "line", ['["双十一"]华为很好', '{"双十一"}华为很好', '["双十一]好', '["双十一"]好[', "[微笑]好"]
+)
+def test_a_closed_line_that_does_not_parse_is_text(line):
+    assert not starts_json(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["{", "[", '[{"text": "好"},', '{"text": "}好"},', '["好", {}]', '{"a": {}, "text": "好'],
+)
+def test_a_line_that_parses_or_is_open_is_json(line):
+    assert starts_json(line)

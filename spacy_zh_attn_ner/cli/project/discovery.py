@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from spacy_zh_attn_ner.cli.errors import fail
+from spacy_zh_attn_ner.files.folders import distinct
 
 _SPLIT_BY_WORD = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLIT_BY_WORD |= dict.fromkeys(["dev", "val", "valid", "validation", "eval"], "dev")
@@ -26,17 +27,22 @@ def find_splits(folder: Path, format: str) -> list[tuple[str, Path]]:
         fail(f"{folder} is empty. Put your labelled files there.")
     named = {path: _splits_in(path) for path in paths}
     if len(paths) == 1 or not any(named.values()):
-        return [("train", path) for path in paths]
+        return [("train", path) for path in distinct(paths)]
     if unclear := [path.name for path, splits in named.items() if len(splits) != 1]:
         fail(f"The name of {unclear[0]} in {folder} does not say if it is train, dev or test.")
     if {"train"} not in named.values():
         fail(f"No name in {folder} has the word train.")
-    return [(splits.pop(), path) for path, splits in named.items()]
+    # A link to the file of another split is meant: some corpora test on their dev split.
+    return [
+        (split, path)
+        for split in dict.fromkeys(split for [split] in named.values())
+        for path in distinct(path for path in paths if split in named[path])
+    ]
 
 
 def matching_files(folder: Path, name: str) -> list[Path]:
     """The files that a name with a `*` matches, or else the one that it names."""
-    return ("*" in name and sorted(folder.glob(name))) or [folder / name]
+    return ("*" in name and distinct(folder.glob(name))) or [folder / name]
 
 
 def _splits_in(path: Path) -> set[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from spacy_zh_attn_ner.corpus.record import Annotation, Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.standoff import read_annotations
+from spacy_zh_attn_ner.files.folders import identity
 from spacy_zh_attn_ner.files.source import Location, Source
 from spacy_zh_attn_ner.util.errors import CorpusError, excerpt
 
@@ -44,7 +45,11 @@ def _documents(source: Source) -> list[dict[str, Path]]:
             documents[path.with_suffix("")][path.suffix.lower()] = path
     if not documents:
         raise CorpusError(f"{source.path} is not a .txt or .ann file, nor a folder with any.")
-    return list(documents.values())
+    if source.members is not None:
+        return list(documents.values())
+    # Two annotators may share a text, so a document is a link only if all its files are.
+    keys = (frozenset(map(identity, files.values())) for files in documents.values())
+    return list(dict(zip(keys, documents.values(), strict=True)).values())
 
 
 def _without_bom(mentions: list[Annotation], text: str) -> list[Annotation]:
