@@ -14,11 +14,11 @@ from written import NAMES, OPINIONS, TARGETED, TEXTS, UNLABELLED, read_list
 from spacy_zh_attn_ner.corpus import read_clean
 from spacy_zh_attn_ner.corpus.record import NO_ENTITY, Record
 from spacy_zh_attn_ner.distill.labelling import speed_up
+from spacy_zh_attn_ner.doc.extensions import SENTIMENTS
 from spacy_zh_attn_ner.files.source import Source
 
 WITH_SENTIMENT = {"PER", "ORG", "LOC", "PRODUCT", "WORK", NO_ENTITY}
 VALUES = {"DATE", "MONEY", "PERCENT"}
-SENTIMENTS = {"positive", "negative", "neutral"}
 SURE = 0.9
 
 

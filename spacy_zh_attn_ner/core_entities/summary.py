@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from spacy_zh_attn_ner.core_entities.grouping import Cluster
 from spacy_zh_attn_ner.doc import boundaries
-from spacy_zh_attn_ner.doc.extensions import CoreEntity
+from spacy_zh_attn_ner.doc.extensions import NEUTRAL, CoreEntity
 from spacy_zh_attn_ner.doc.mentions import Mention
 from spacy_zh_attn_ner.model.sentiment import SpanSentiments, argmax
 
@@ -32,7 +32,7 @@ def describe(
         _vote(mentions, sentiments, 1.0 if by_article else PASSING_VOTE) if sentiments else None
     )
     evidence = mentions[0]
-    if sentiment and sentiment != "neutral":
+    if sentiment and sentiment != NEUTRAL:
         evidence = max(mentions, key=lambda m: m.confidence * sentiments[m.offsets][sentiment])
     return {
         "text": cluster.shown_as
@@ -48,7 +48,7 @@ def describe(
 def _vote(mentions: list[Mention], sentiments: SpanSentiments, neutral_weight: float) -> str:
     """The sentiment with the most weight, among those predicted for some mention."""
     candidates = dict.fromkeys(argmax(sentiments[mention.offsets]) for mention in mentions)
-    weights = {"neutral": neutral_weight}
+    weights = {NEUTRAL: neutral_weight}
     return _weighted_majority(
         (name, m.confidence * sentiments[m.offsets][name] * weights.get(name, 1))
         for m in mentions

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from statistics import mode
 from typing import NamedTuple
 
-from spacy_zh_attn_ner.corpus.record import SENTIMENTS, sentiment_class
+from spacy_zh_attn_ner.corpus.record import sentiment_class
 from spacy_zh_attn_ner.corpus.tags import OUTSIDE, UNREADABLE, Tag, are_tags, is_tag, parse_tag
 from spacy_zh_attn_ner.corpus.words import HAN
+from spacy_zh_attn_ner.doc.extensions import SENTIMENTS
 from spacy_zh_attn_ner.files.tables import split_cells
 
 type Column = Sequence[str]

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_SENTIMENTS = {"+": "positive", "-": "negative", "0": "neutral"}
+from spacy_zh_attn_ner.doc.extensions import NEGATIVE, NEUTRAL, POSITIVE
+
+_SENTIMENTS = {"+": POSITIVE, "-": NEGATIVE, "0": NEUTRAL}
 
 _DIALECTS = (
     # Ours and Rasa's: [杭州](LOC), [杭州](LOC|+), [杭州](LOC:a synonym)

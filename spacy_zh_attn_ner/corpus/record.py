@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from spacy_zh_attn_ner.doc.extensions import SENTIMENTS
 from spacy_zh_attn_ner.files.source import Location
 
 #: The label of a span that has a sentiment, and is known to be no entity.
 NO_ENTITY = ""
-SENTIMENTS = ("positive", "negative", "neutral")
 
 
 def sentiment_class(name: str) -> str:

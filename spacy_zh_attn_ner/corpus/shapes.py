@@ -8,8 +8,8 @@ from typing import Any
 from spacy_zh_attn_ner.corpus.json_rows import Span, as_name, as_offset
 from spacy_zh_attn_ner.corpus.keys import fields, has_role, value_of
 from spacy_zh_attn_ner.corpus.passages import Passage, is_list_of
-from spacy_zh_attn_ner.corpus.record import SENTIMENTS
 from spacy_zh_attn_ner.corpus.words import HAN
+from spacy_zh_attn_ner.doc.extensions import SENTIMENTS
 from spacy_zh_attn_ner.files.json_rows import JsonObject
 
 #: The label of a sentiment's target, if it has none of its own.

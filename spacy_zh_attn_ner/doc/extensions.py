@@ -7,6 +7,8 @@ from typing import Any, TypedDict
 from spacy.tokens import Doc, Span
 
 SPAN_ATTRIBUTES = ("confidence", "sentiment", "sentiment_scores")
+#: The usual classes of `span._.sentiment`. A corpus may have others.
+SENTIMENTS = POSITIVE, NEGATIVE, NEUTRAL = "positive", "negative", "neutral"
 CORPUS_FORMAT_KEY = "zh_attn_ner_format"
 #: Holds a list of {"text": ..., "sentiment": ...}, apart from what a model predicts.
 GOLD_CORE_KEY = "zh_attn_ner_gold_core"

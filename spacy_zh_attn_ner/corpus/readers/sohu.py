@@ -8,13 +8,14 @@ from spacy_zh_attn_ner.corpus.record import Annotation, CoreAnnotation, Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.unread import UnreadFields
 from spacy_zh_attn_ner.doc.boundaries import inside_latin_word
+from spacy_zh_attn_ner.doc.extensions import NEGATIVE, NEUTRAL, POSITIVE
 from spacy_zh_attn_ner.files.json_rows import JsonObject
 from spacy_zh_attn_ner.files.source import Location, Source
 from spacy_zh_attn_ner.util.arrays import Mask
 from spacy_zh_attn_ner.util.errors import RowError
 
 LABEL = "CORE"
-EMOTIONS = {"POS": "positive", "NEG": "negative", "NORM": "neutral"}
+EMOTIONS = {"POS": POSITIVE, "NEG": NEGATIVE, "NORM": NEUTRAL}
 _CORE_KEY = "coreentityemotions"
 
 

@@ -11,10 +11,11 @@ import numpy as np
 from spacy import displacy
 
 from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS
+from spacy_zh_attn_ner.doc.extensions import NEGATIVE, NEUTRAL, POSITIVE
 from spacy_zh_attn_ner.evaluation.report.comparison import Comparison, LabelledSpan
 
 SHOWN = 25
-COLOURS = {"positive": "#b7e4c7", "negative": "#f8c1bd", "neutral": "#dde3ea", None: "#fde9b8"}
+COLOURS = {POSITIVE: "#b7e4c7", NEGATIVE: "#f8c1bd", NEUTRAL: "#dde3ea", None: "#fde9b8"}
 OWN_CLASS_COLOUR = "#d9ccf0"
 _PIECE = re.compile(rf"[^{SENTENCE_MARKS}\n]{{0,200}}[{SENTENCE_MARKS}\n]*")
 
