@@ -17,7 +17,7 @@ from spacy_zh_attn_ner.util.errors import excerpt
 _LINES_SAMPLED = 5_000
 _TOLERATED_BAD_ROWS = 3
 # What a title or a heading has none of, and a mistyped tag has.
-_TAG_LIKE = re.compile(r"[A-Za-z][-_]|[A-Z]{2}|\W0\s*$")
+_TAG_LIKE = re.compile(r"[A-Za-z][-_]|[A-Z]{2}")
 
 #: A line's number, its token and its tag.
 type _Row = tuple[int, str, Tag]
@@ -49,12 +49,13 @@ def read_sentences(source: Source, report: Report) -> tuple[Spool[Sentence], Cou
 def _parse_rows(lines: Iterator[Line], layout: Layout, report: Report) -> Iterator[_Row | None]:
     """Yields each row, and None between sentences."""
     started, first_bad, bad_rows, labelled_rows = False, None, 0, 0
+    last_id = ""
     for line in lines:
         # A spreadsheet saves an empty row as its delimiters.
         if _is_blank(line) or not line.text.strip(layout.delimiter):
             yield None
             continue
-        token, tag = layout.parse(line.text)
+        token, tag, sentence_id = layout.parse(line.text)
         if tag is UNREADABLE:
             if _is_comment(line):
                 continue
@@ -63,6 +64,9 @@ def _parse_rows(lines: Iterator[Line], layout: Layout, report: Report) -> Iterat
                 continue
             report.dropped.add("row without a readable tag", line.location, excerpt(line.text))
             first_bad, bad_rows = first_bad or line, bad_rows + 1
+        elif sentence_id and sentence_id != last_id:
+            last_id = sentence_id
+            yield None
         started, labelled_rows = True, labelled_rows + bool(tag.label)
         yield line.location.line, token, tag
     # With O on most rows, tags of another kind (PER, or 1) would pass for a few bad rows.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from statistics import mode
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ _DELIMITERS = ",", ";", "|", "，", None, "\t"
 _POLARITIES = {*SENTIMENTS, "pos", "neg", "neu", "正向", "负向", "正面", "负面", "中性", "中立"}
 _NO_POLARITY = frozenset(["", "-", "_", "O", "-100", "-999"])
 _LONGEST_ROW = 10_000
+_CHUNK_LABEL = re.compile(r"(?:N|V|P|D|Q|C|LC|DN|DV|CL|ADJ|ADV)P|SBAR|PRT")
 
 
 class Layout(NamedTuple):
@@ -29,8 +31,10 @@ class Layout(NamedTuple):
     tag_column: int
     polarity_column: int | None = None
     no_polarity: frozenset[str] = _NO_POLARITY
+    id_columns: tuple[int, ...] = ()
 
-    def parse(self, line: str) -> tuple[str, Tag]:
+    def parse(self, line: str) -> tuple[str, Tag, str]:
+        """The row's token, its tag, and its sentence's id if it gives one."""
         cells = _split(line, self.delimiter) if self.delimiter else self._split_at_spaces(line)
         if self.polarity_column == len(cells) == self.width - 1:
             cells.append("")
@@ -40,12 +44,14 @@ class Layout(NamedTuple):
             polarity = cells[self.polarity_column].strip()
             if polarity not in self.no_polarity:
                 tag = tag._replace(sentiment=sentiment_class(polarity))
-        return '"' if token == '""""' else token, tag  # as spreadsheets and pandas write it
+        token = '"' if token == '""""' else token  # as spreadsheets and pandas write it
+        return token, tag, " ".join(cells[n] for n in self.id_columns if n < len(cells)).strip()
 
     def __str__(self) -> str:
         tokens, tags, polarity = self.token_column, self.tag_column, self.polarity_column
         sentiments = "" if polarity is None else f", sentiments from column {polarity + 1}"
-        return f"Tokens from column {tokens + 1}, tags from column {tags + 1}{sentiments}"
+        ids = "".join(f", sentence ids from column {n + 1}" for n in self.id_columns)
+        return f"Tokens from column {tokens + 1}, tags from column {tags + 1}{sentiments}{ids}"
 
     def _split_at_spaces(self, line: str) -> list[str]:
         cells = line.split()
@@ -75,17 +81,24 @@ def find_layout(lines: list[str]) -> Layout | None:
     polar = (n for n in reversed(range(width)) if width > 2 and _names_polarities(columns[n]))
     polarity = next(polar, None)
     others = [n for n in range(width) if n != polarity]
-    # Chunk and segmentation tags come before entity tags.
-    if (tags := next((n for n in reversed(others) if are_tags(columns[n])), None)) is None:
+    if not (tagged := [n for n in others if are_tags(columns[n])]):
         return None
+    tags = max(reversed(tagged), key=lambda n: _tag_column_rank(columns[n]))
     tokens = max((n for n in others if n != tags), key=lambda n: _token_column_rank(columns[n]))
+    no_polarity = _NO_POLARITY
     if polarity is None and tokens < tags < width - 1:
         pairs = zip(columns[tags], columns[tags + 1], strict=True)
         outside = {cell for tag, cell in pairs if parse_tag(tag) == OUTSIDE}
         # Polarities that are numbers show themselves by one negative number on every other row.
         if len(outside) == 1 and re.fullmatch(r"-\d+", min(outside)):
-            return Layout(delimiter, width, tokens, tags, tags + 1, _NO_POLARITY | outside)
-    return Layout(delimiter, width, tokens, tags, polarity)
+            polarity, no_polarity = tags + 1, no_polarity | outside
+    ids: tuple[int, ...] = ()
+    for n in others:
+        # An id that only a sentence's first row has stands before the token. A link's does not.
+        may_be_id = n not in (tokens, tags, polarity) and (n < tokens or all(columns[n]))
+        if may_be_id and _are_sentence_ids([columns[each] for each in (*ids, n)]):
+            ids += (n,)
+    return Layout(delimiter, width, tokens, tags, polarity, no_polarity, ids)
 
 
 def _split(line: str, delimiter: str | None) -> list[str]:
@@ -117,3 +130,21 @@ def _token_column_rank(column: Column) -> tuple[bool, bool]:
     """Ranks a column as the token column: best if it has Chinese, next if it is no index."""
     cells = "".join(column)
     return bool(HAN.search(cells)), not cells.isdecimal()
+
+
+def _tag_column_rank(column: Column) -> tuple[bool, bool]:
+    """Ranks a column as the entities': best if it has no chunks, next if it has O among labels.
+
+    Tags of word segmentation and parts of speech leave no token outside.
+    """
+    tags = set(map(parse_tag, column))
+    labels = {tag.label for tag in tags if tag.label}
+    are_chunks = sum(bool(_CHUNK_LABEL.fullmatch(label)) for label in labels) > len(labels) / 2
+    return not are_chunks, OUTSIDE in tags and bool(labels)
+
+
+def _are_sentence_ids(columns: list[Column]) -> bool:
+    """Whether the columns together number runs of rows, each longer than a word and met once."""
+    runs = [ids for ids, _ in groupby(filter(any, zip(*columns, strict=True)))]
+    are_numbered = all(re.search(r"\d", ids[-1]) for ids in runs)
+    return are_numbered and 1 < len(runs) == len(set(runs)) <= len(columns[0]) / 2

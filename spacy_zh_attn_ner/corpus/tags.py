@@ -42,7 +42,7 @@ class Sentence(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def parse_tag(cell: str) -> Tag:
-    if (cell := cell.strip()) in ("O", "o"):
+    if (cell := cell.strip()) in ("O", "o", "0"):
         return OUTSIDE
     match = _POSITION_FIRST.fullmatch(cell) or _POSITION_LAST.fullmatch(cell)
     if match is None or not cell.isprintable():
@@ -51,7 +51,8 @@ def parse_tag(cell: str) -> Tag:
 
 
 def is_tag(value: object) -> bool:
-    return isinstance(value, str) and parse_tag(value) != UNREADABLE
+    """Whether the value shows a column to hold tags. A zero stands for O only among other tags."""
+    return isinstance(value, str) and value.strip() != "0" and parse_tag(value) != UNREADABLE
 
 
 def are_tags(values: Sequence[object]) -> bool:

@@ -93,6 +93,7 @@ def columns(row):
 FILES = {name: ("jsonl", json_lines(rows)) for name, rows in ROWS.items()} | {
     "position last": ("conll", columns(lambda c, tag: f"{c} {'-'.join(tag.split('-')[::-1])}")),
     "CSV": ("conll", columns(lambda c, tag: f"{c},{tag}")),
+    "zero for O": ("conll", columns(lambda c, tag: f"{c} {0 if tag == 'O' else tag}")),
     "quoted TSV": ("conll", columns(lambda c, tag: f'"{c}"\t"{tag}"')),
     "fenced": ("conll", "```text\n" + columns(lambda c, tag: f"{c} {tag}") + "```"),
     "brackets": ("inline", marked("[Q](T)")),

@@ -56,6 +56,9 @@ def test_a_name_is_one_entity(tags):
         "1\t张\tB-PER\n2\t三\tI-PER\n3\t来\tO\n",
         "s1 0 张 B-PER\ns1 1 三 I-PER\ns1 2 来 O\n",
         "张 nr B-NP B-PER\n三 m I-NP I-PER\n来 u B-VP O\n",
+        "张 B-PER B-NP\n三 I-PER I-NP\n来 O O\n",
+        "张 B-PER B-nr\n三 I-PER E-nr\n来 O S-v\n",
+        "张 B-PER 0\n三 I-PER 0\n来 O 0\n",
         "张 B-PER B\n三 I-PER E\n来 O S\n",
         "张\tnr\tB-PER\n三\t\tI-PER\n来\tv\tO\n",
         "B-PER 张\nI-PER 三\nO 来\n",
@@ -231,3 +234,32 @@ def test_universal_ner_has_comments_indices_words_and_annotators():
     result = converted(content, strict=True)
     assert result.texts == ["王小明在北京大学"]
     assert result.entities == [("王小明", "PER"), ("北京大学", "ORG")]
+
+
+@pytest.mark.parametrize(
+    ("layout", "ids"),
+    [
+        ("{0},{1},{2}", ["1"] * 3 + ["2"] * 3),
+        ("{1}\t{2}\t{0}", ["s9"] * 3 + ["s10"] * 3),
+        ("{0},{1},{2}", ["Sentence: 1", "", "", "Sentence: 2", "", ""]),
+    ],
+)
+def test_a_column_of_sentence_ids_ends_the_texts(layout, ids):
+    rows = zip(ids, "张三来去北京", ["B-PER", "I-PER", "O", "O", "B-LOC", "I-LOC"], strict=True)
+    result = converted(
+        "\n".join(layout.format(*r) for r in [("sentence_id", "word", "tag"), *rows])
+    )
+    assert (result.texts, result.iob) == (["张三来", "去北京"], ["BIO", "OBI"])
+
+
+def test_sentence_ids_may_start_again_in_each_document():
+    rows = (f"d{doc},{sent},{char},O" for doc in (1, 2) for sent in (1, 2) for char in "你好")
+    assert converted("\n".join(rows)).texts == ["你好"] * 4
+
+
+@pytest.mark.parametrize(
+    "cells", ["123456", "001233", "000110", "nnnvvv", ["Q1", "", "", "", "Q2", ""]]
+)
+def test_other_columns_end_no_text(cells):
+    rows = (f"{char},{cell},O" for char, cell in zip("张三来去北京", cells, strict=True))
+    assert converted("\n".join(rows)).texts == ["张三来去北京"]

@@ -58,7 +58,7 @@ def test_one_span_that_leans_to_inclusive_asks_for_the_option():
 
 
 def test_a_file_that_shows_nothing_is_exclusive_and_says_so():
-    result = from_rows(row("杭州人很多", (0, 2, "LOC")), strict=True)
+    result = from_rows(row("杭州雨很多", (0, 2, "LOC")), strict=True)
     assert result.entities == [("杭州", "LOC")] and "pass --ends inclusive" in str(result.report)
 
 
