@@ -8,16 +8,25 @@ from spacy_zh_attn_ner.doc.extensions import NEGATIVE, NEUTRAL, POSITIVE
 
 _SENTIMENTS = {"+": POSITIVE, "-": NEGATIVE, "0": NEUTRAL}
 
+_HTML = (
+    r"(?i:[abipqsu]|h\d|t[dhr]|[ou]l|li|em|strong|span|div|font|su[bp]|code|pre|small|big|center"
+    r"|del|mark|table|body|html|script|style)>"
+)
+_PLAIN_LABEL = "PER|PERSON|LOC|LOCATION|GPE|ORG|PRODUCT|DATE|TIME|人名|地名|地点|机构名?"
+
 _DIALECTS = (
     # Ours and Rasa's: [杭州](LOC), [杭州](LOC|+), [杭州](LOC:a synonym)
-    r"\[(?P<quote0>[^\[\]]+)\]\((?![):]|mailto:|tel:|javascript:)(?P<label0>[\w.-]*)"
+    r"\[(?P<quote0>[^\[\]]+)\](?P<gap>\s)?\((?![):]|mailto:|tel:|javascript:)(?P<label0>[\w.-]*)"
     r"(?:\|(?P<sentiment>[\w+-]+)|:[\w ]+)?\)",
-    # Rasa's: [杭州]{"entity": "LOC"}
-    r'\[(?P<quote1>[^\[\]]+)\]\{(?=[^{}]*\})[^{}]*?"entity" *: *"(?P<label1>[\w.-]+)"[^{}]*\}',
+    # Rasa's: [杭州]{"entity": "LOC"}, or [杭州][{"entity": "LOC"}]
+    r"\[(?P<quote1>[^\[\]]+)\](?P<list>\[)?\{(?=[^{}]*\})"
+    r'[^{}]*?"entity" *: *"(?P<label1>[\w.-]+)"[^{}]*\}(?(list)\])',
     # Boson's: {{LOC:杭州}}
     r"\{\{(?P<label2>[^\W\d][\w.-]*)[:：](?P<quote2>[^{}]+)\}\}",
     # YEDDA's: [@杭州#LOC*], or [$杭州#LOC*] for one that it suggested
     r"\[[@$](?P<quote3>[^\[\]]+)#(?P<label3>[\w.-]+)\*\]",
+    # XML: <LOC>杭州</LOC>
+    rf"<(?!{_HTML})(?P<label4>[^\W\d][\w.-]*)>(?P<quote4>[^<>\[\]{{}}]+)</(?P=label4)>",
 )
 _MARK = re.compile("|".join(_DIALECTS))
 # What is left of a span whose brackets are broken.
@@ -27,10 +36,11 @@ _BROKEN = re.compile(
     | \| [-+0] \)                                   # a sentiment without its span
     | \] [（(] (?=[A-Z|｜]) [A-Z]* [|｜]? [-+0]? ）    # full-width brackets
     | \] （ [A-Z]+ (?:\|.)? \)
-    | \] \{ \ * "entity"
+    | \] \ * \[? \{ \ * "entity"
     | \{\{ [A-Za-z_]+ :
     | \# [\w.-]+ \*\] | \[@ [^\[\]\#]+ \# [A-Z]+
-    """,
+    """
+    rf"| </ (?!{_HTML}) [A-Z][A-Z_.-]+ > | </? (?:{_PLAIN_LABEL}) >",
     re.VERBOSE,
 )
 # A Markdown link's target has a dot, as PER.NAM has. But its parts are not all capitalised names.
@@ -57,9 +67,15 @@ def find_marks(line: str) -> Iterator[Mark]:
         dialect = next(n for n in range(len(_DIALECTS)) if match[f"quote{n}"])
         quote, label, sign = match[f"quote{dialect}"], match[f"label{dialect}"], match["sentiment"]
         may_be_text = dialect == 0 and not sign
-        if not (may_be_text and _is_link_or_aside(label)):
+        # After a space, round brackets more often hold a source or a number: [图] (CNN).
+        is_apart = may_be_text and match["gap"]
+        if may_be_text and (_is_link_or_aside(label) or (is_apart and not label[0].isalpha())):
+            continue
+        if is_apart or (dialect == 4 and label.islower()):
+            is_doubtful = not re.fullmatch(_PLAIN_LABEL, label.upper())
+        else:
             is_doubtful = may_be_text and not _looks_like_label(label)
-            yield Mark(*match.span(), quote, label, _SENTIMENTS.get(sign, sign), is_doubtful)
+        yield Mark(*match.span(), quote, label, _SENTIMENTS.get(sign, sign), is_doubtful)
 
 
 def is_broken(text: str) -> bool:

@@ -29,6 +29,12 @@ def ends_name(text: str, start: int, index: int) -> bool | None:
     return False
 
 
+def is_common_noun(phrase: str) -> bool:
+    """Whether the phrase ends in a common noun of jieba's dictionary, as 疾病 and 检查项目 do."""
+    word, tag = _jieba().tag(phrase)[-1]
+    return tag in ("n", "vn") and len(word) > 1 and word in _jieba().cut(phrase, False)
+
+
 def _word_at(text: str, index: int) -> tuple[int, str, bool]:
     """The word that holds `text[index]`: its start, itself, and whether it is a noun."""
     first = 0

@@ -41,6 +41,10 @@ def test_a_noun_has_a_sentiment_and_is_known_to_be_no_entity(tmp_path, encoding)
         "[@杭州#LOC很美",
         "[@[@杭州#LOC*]市#LOC*]",
         '[杭州]{"entity": "LOC"',
+        '[杭州][{"entity": "LOC"}, {"entity": "GPE"}]',
+        "<LOC>杭州很美",
+        "<ORG><LOC>杭州</LOC>大学</ORG>",
+        '<ENAMEX TYPE="LOC">杭州</ENAMEX>',
     ],
 )
 def test_a_line_with_broken_markup_is_dropped_and_named(tmp_path, broken):
@@ -58,6 +62,9 @@ def test_a_line_with_broken_markup_is_dropped_and_named(tmp_path, broken):
         "[官网](www.163.com)",
         "[图](IMG_1.JPG)[说明](文档.docx)[首页](https://a.cn/b)[写信](mailto:a)",
         "[1](2)[链接](url)",
+        "[哈哈](狗头)",
+        "[图] (CNN)[图] (人民网)[1] (2020)",
+        "<b>好</b><EM>好</EM><br><GQ><note>好</note>",
         "[@小明]{{x}}[$5]",
     ],
 )
@@ -71,6 +78,8 @@ def test_links_and_asides_stay_text(tmp_path, text):
     [
         ("[甲](PER)[乙](地点)[丙](city)[丁](PER.NAM)", ["PER", "地点", "city", "PER.NAM"]),
         ("[感冒](疾病)[哈哈](转)", ["疾病"]),
+        ("[甲](PER)得了[感冒](疾病)", ["PER", "疾病"]),
+        ("[甲](DRUG)[乙] (DRUG)<b>[丙](PER)</b><疾病>咳</疾病>", ["DRUG", "DRUG", "PER", "疾病"]),
         ("[甲](PER)[感冒](疾病|-){{症状:咳}}", ["PER", "疾病", "症状"]),
         ("[甲](X)" * 3 + "[乙](疾病)[丙](疾病)[丁](疾病)", ["X"] * 3 + ["疾病"] * 3),
     ],

@@ -8,11 +8,13 @@ from spacy_zh_attn_ner.corpus.markup import find_marks, is_broken
 from spacy_zh_attn_ner.corpus.record import Annotation, Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.spool import Spool
+from spacy_zh_attn_ner.corpus.word_edges import is_common_noun
 from spacy_zh_attn_ner.files.source import Line, Source
 from spacy_zh_attn_ner.util.errors import excerpt
 
 # An aside in brackets follows the same one or two texts, and a label marks many.
 _TEXTS_OF_A_LABEL = 3
+_NOUN_ASIDES = frozenset(["狗头", "笑脸", "表情", "图片", "链接", "全文", "广告"])
 _RASA_SECTION = re.compile(r"(?:## *|- )(intent|synonym|regex|lookup):")
 _RASA_EXAMPLE = re.compile(r"\s*[-*] +(?!text: \|)(.*)")
 
@@ -22,10 +24,12 @@ def read(source: Source, report: Report) -> Iterator[Record]:
     if any((section := _RASA_SECTION.match(text)) and section[1] == "intent" for _, text in lines):
         lines = Spool[Line](_rasa_examples(lines))
         report.notes.append("Texts from the examples of Rasa's intents")
-    asides = _asides(lines)
+    rare = _rare_labels(lines)
+    # A label names a kind of thing, and an aside is mostly a gesture or a remark.
+    asides = {label for label in rare if label in _NOUN_ASIDES or not is_common_noun(label)}
     has_text = has_spans = False
     for line in lines:
-        record = _parse_line(line, asides, report)
+        record = _parse_line(line, rare, asides, report)
         if is_broken(record.text):
             report.drop_text("broken [text](LABEL) markup", line.location, excerpt(line.text))
         else:
@@ -46,28 +50,34 @@ def _rasa_examples(lines: Iterable[Line]) -> Iterator[Line]:
             yield Line(location, example[1])
 
 
-def _asides(lines: Iterable[Line]) -> set[str]:
+def _rare_labels(lines: Iterable[Line]) -> set[str]:
     """The doubtful labels that mark few texts, in a file whose other labels are mostly sure."""
     texts: dict[str, set[str]] = {}
+    sure: set[str] = set()
     balance = 0
     for mark in (mark for line in lines for mark in find_marks(line.text)):
         balance += -1 if mark.is_doubtful else 1
-        if mark.is_doubtful and len(texts.setdefault(mark.label, set())) < _TEXTS_OF_A_LABEL:
+        if not mark.is_doubtful:
+            sure.add(mark.label)
+        elif len(texts.setdefault(mark.label, set())) < _TEXTS_OF_A_LABEL:
             texts[mark.label].add(mark.quote)
     rare = {label for label, quotes in texts.items() if len(quotes) < _TEXTS_OF_A_LABEL}
-    return rare if balance >= 0 else set()
+    return rare - sure if balance >= 0 else set()
 
 
-def _parse_line(line: Line, asides: set[str], report: Report) -> Record:
+def _parse_line(line: Line, rare: set[str], asides: set[str], report: Report) -> Record:
     """A span without a label is no entity, and teaches only its sentiment."""
     mentions: list[Annotation] = []
     pieces: list[str] = []
     position = removed = 0
     for mark in find_marks(line.text):
-        if mark.is_doubtful and mark.label in asides:
+        written = line.text[mark.start : mark.end]
+        if mark.label in asides:
             cause = "brackets kept as text (to mark a span, write {{LABEL:text}})"
-            report.doubtful.add(cause, line.location, excerpt(line.text[mark.start : mark.end]))
+            report.doubtful.add(cause, line.location, excerpt(written))
             continue
+        if mark.label in rare:
+            report.doubtful.add("rare word read as a label", line.location, excerpt(written))
         start = mark.start - removed
         end = start + len(mark.quote)
         mentions.append(
