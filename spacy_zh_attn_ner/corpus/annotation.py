@@ -1,7 +1,9 @@
 """Finds the field of a JSON row that holds its annotation, and tells spans from tags."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -9,15 +11,16 @@ from spacy_zh_attn_ner.corpus.json_rows import Span, as_name
 from spacy_zh_attn_ner.corpus.keys import fields, has_role, value_of
 from spacy_zh_attn_ner.corpus.limits import MAX_FIELDS_SEARCHED
 from spacy_zh_attn_ner.corpus.passages import Passage, find_tokens, is_list_of
+from spacy_zh_attn_ner.corpus.schemes import TagDecoder
 from spacy_zh_attn_ner.corpus.shapes import is_span, read_spans
 from spacy_zh_attn_ner.corpus.tags import Sentence, are_tags, parse_tag
 from spacy_zh_attn_ner.files.json_rows import JsonObject
 from spacy_zh_attn_ner.files.source import Location
-from spacy_zh_attn_ner.util.errors import RowError
+from spacy_zh_attn_ner.util.errors import CorpusError, RowError, excerpt
 
 _CLASSIFYING_PROMPT = re.compile(r"\[.*\]$")  # UIE's 情感倾向[正向,负向]
 # Under these, a shape that looks like entities is a model's guess, or is not entities.
-_NOT_GOLD = re.compile(r"pred|chunk|seg|pos\b|pos_|^input_|^title_")
+_NOT_GOLD = re.compile(r"pred|chunk|seg|pos\b|pos_|^input_|^title_|relation|trigger")
 
 
 class Found(NamedTuple):
@@ -40,11 +43,13 @@ def find_annotation(
     if prompt and _CLASSIFYING_PROMPT.search(prompt):
         return Found(key="result_list", is_partial=True)
     fallback = Found()
-    for key, value in _candidates(row):
+
+    def read(key: str) -> Found:
+        value = row[key]
         if sentence := _as_tags(key, value, row, passage, location):
             return Found(key, sentence=sentence)
         if _is_text_class(key, value):
-            continue
+            return Found()
         is_known = key == own_key or has_role(key, "spans")
         if is_known and not isinstance(value, list | dict):
             raise RowError("row's spans are not a list")
@@ -54,20 +59,63 @@ def find_annotation(
             return Found(key, spans, is_partial=bool(prompt))
         # spaCy writes "spans": {} for a doc with no span groups, and "tags" may be a post's topics.
         if not is_known or (key, value) in (("spans", {}), ("tags", [])):
-            continue
-        if fallback.spans is None or any(span.start is not None for span in spans):
-            fallback = Found(spans=spans, is_partial=bool(prompt))
+            return Found()
+        return Found(spans=spans, is_partial=bool(prompt))
+
+    named = [key for key, _ in fields(row, "spans")]
+    keys = [*named, *_unnamed_keys(row)]
+    for n, key in enumerate(keys if all(_is_text_class(k, row[k]) for k in named) else named):
+        if (found := read(key)).key:
+            for later in keys[n + 1 :]:
+                with suppress(RowError):  # such as the same tags again, as numbers
+                    _check_agreement(found, read(later), passage.text, location)
+            return found
+        if fallback.spans is None or any(span.start is not None for span in found.spans or ()):
+            fallback = found
     return _as_one_span(row, passage) or fallback
 
 
-def _candidates(row: JsonObject) -> Iterator[tuple[str, Any]]:
-    """The fields that are named as annotation. If none is a list or an object, then any that is."""
-    yield from (known := list(fields(row, "spans")))
-    if all(_is_text_class(key, value) for key, value in known):
-        for key, value in islice(row.items(), MAX_FIELDS_SEARCHED):
-            is_other = has_role(key, "spans", "text", "tokens", "other") or _NOT_GOLD.search(key)
-            if isinstance(value, list | dict) and not is_other:
-                yield key, value
+def _unnamed_keys(row: JsonObject) -> Iterator[str]:
+    """The keys of the lists and objects that may be annotation, though they are not named so."""
+    for key, value in islice(row.items(), MAX_FIELDS_SEARCHED):
+        is_other = has_role(key, "spans", "text", "tokens", "other") or _NOT_GOLD.search(key)
+        if isinstance(value, list | dict) and not is_other:
+            yield key
+
+
+def _check_agreement(first: Found, second: Found, text: str, location: Location) -> None:
+    """Refuses a row whose second field has entities that reading only the first would lose."""
+    if second.key is None:
+        return
+    # A field of another name may give the same entities finer labels.
+    with_labels = has_role(second.key, "spans")
+    # "ents" may be a model's, so it may not have more than the other field either.
+    if not any(
+        theirs == ours if first.key == "ents" else theirs <= ours
+        for ours in _entities(first, text, with_labels)
+        for theirs in _entities(second, text, with_labels)
+    ):
+        raise CorpusError(
+            f"{location}: the fields {excerpt(first.key)} and {excerpt(second.key)} hold different "
+            "entities, and only one field is read. Remove one, or join them into one list."
+        )
+
+
+def _entities(found: Found, text: str, with_labels: bool) -> Iterator[Counter[tuple[str, Any]]]:
+    """A field's names and labels, under each reading of its ends. Tags may leave out spaces."""
+    record = found.sentence and TagDecoder().decode(found.sentence)
+    text, spans = (record.text, record.mentions) if record else (text, found.spans)
+    for is_inclusive in (False, True):
+        yield Counter(
+            (
+                "".join(
+                    text[span.start : (is_inclusive and span.inclusive_end) or span.end].split()
+                ),
+                with_labels and span.label,
+            )
+            for span in spans or ()
+            if span.label and span.start is not None
+        )
 
 
 def _is_text_class(key: str, value: Any) -> bool:

@@ -141,3 +141,39 @@ TABLE = 'id,text,label\n1,我在杭州,"[[2, 4, ""LOC""]]"\n2,你好,[]\n'
 def test_a_refusal_says_what_the_file_is(content, format, cause):
     with pytest.raises(CorpusError, match=cause):
         converted(content, format)
+
+
+PERSON, PLACE = [[0, 3, "PER"]], [[4, 7, "LOC"]]
+
+
+@pytest.mark.parametrize(
+    "two",
+    [
+        {"entities": PLACE, "label": PERSON},
+        {"entities": PERSON, "label": [[0, 3, "ORG"]]},
+        {"persons": PERSON, "places": PLACE},
+        {"entities": PERSON, "places": PLACE},
+        {"entities": PERSON, "ner_tags": TAGS},
+        {"ents": PERSON + PLACE, "label": PERSON},
+    ],
+    ids=str,
+)
+def test_a_second_field_of_other_entities_is_refused(two):
+    with pytest.raises(CorpusError, match="in.txt:2: the fields {!r} and {!r}".format(*two)):
+        from_rows(*CLEAN, {"text": TEXT, **two})
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        {"ner_tags": TAGS},
+        {"ner_tags": [1] * len(TEXT)},
+        {"ents": PERSON},
+        {"label": [[start, end - 1, label] for start, end, label in SPANS]},
+        {"fine": [[4, 7, "county"]]},
+        {"predictions": [[0, 2, "PER"]], "relation_list": [[0, 3, 9, 13, "owns"]]},
+    ],
+    ids=str,
+)
+def test_a_second_field_that_adds_no_entity_is_harmless(second):
+    assert from_rows(CLEAN[0] | second, strict=True).offsets == [SPANS]
