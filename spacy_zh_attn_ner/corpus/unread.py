@@ -13,11 +13,14 @@ from spacy_zh_attn_ner.corpus.passages import is_list_of
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.tags import are_tags
+from spacy_zh_attn_ner.corpus.words import HAN
 from spacy_zh_attn_ner.files.json_rows import JsonObject
 from spacy_zh_attn_ner.files.source import Location
 from spacy_zh_attn_ner.util.errors import CorpusError, excerpt
 
 _VALUES_SEARCHED = 50
+_NAME = re.compile(r"[^\s:：,，、;；=|/()（）]{2,}")
+_LONGEST_NAME = 20
 _JSON_AS_STRING = re.compile(r"""\s*[\[{]\s*[\[{("']""")
 
 
@@ -28,6 +31,9 @@ class UnreadFields:
         self._report = report
         self._rows_read = 0
         self._counts: Counter[str] = Counter()
+        # A string is in a few texts by chance, so it counts only if it is in most.
+        self._naming: Counter[str] = Counter()
+        self._not_naming: Counter[str] = Counter()
         self._first_cases: dict[str, tuple[Location, str]] = {}
         self._read: set[str] = set()
         self._beside: set[str] = set()  # what stands beside the spans is taken as metadata
@@ -42,14 +48,21 @@ class UnreadFields:
         for key, value in islice(row.items(), MAX_FIELDS_SEARCHED):
             if _seems_annotation(key, value, record.text):
                 self._counts[key] += 1
-                if key not in self._first_cases:
-                    self._first_cases[key] = record.location, excerpt(value)
-                    for inner in islice(_nested(value), _VALUES_SEARCHED):
-                        note_fields(inner if isinstance(inner, dict) else {}, self._report)
+            elif record.mentions is None and _has_name(key, value, record.text):
+                self._naming[key] += 1
+            else:
+                if isinstance(value, str) and len(value) > 1:
+                    self._not_naming[key] += 1
+                continue
+            if key not in self._first_cases:
+                self._first_cases[key] = record.location, excerpt(value)
+                for inner in islice(_nested(value), _VALUES_SEARCHED):
+                    note_fields(inner if isinstance(inner, dict) else {}, self._report)
 
     def check(self) -> None:
         """Refuses the file if such a field is in more rows than spans were read from."""
-        for key, count in self._counts.most_common():
+        naming = Counter({key: self._naming[key] for key in self._naming - self._not_naming})
+        for key, count in (self._counts + naming).most_common():
             if key in self._beside - self._read:
                 continue
             location, value = self._first_cases[key]
@@ -80,6 +93,17 @@ def _seems_annotation(key: str, value: Any, text: str) -> bool:
         if has_role(key, "spans") and isinstance(value[0], list | dict):
             return True
     return any(_points_into(each, text) for each in islice(_nested(value), _VALUES_SEARCHED))
+
+
+def _has_name(key: str, value: Any, text: str) -> bool:
+    """Whether the value is a string with a name from the text, as in 人名：沈若岚."""
+    if not isinstance(value, str) or has_role(key, "text", "tokens", "other"):
+        return False
+    is_copy = set(HAN.findall(text)) <= set(value)  # such as the text in words, or without links
+    return not is_copy and any(
+        len(name) <= _LONGEST_NAME and not name.isdecimal() and name in text
+        for name in _NAME.findall(value)[:_VALUES_SEARCHED]
+    )
 
 
 def _points_into(value: Any, text: str) -> bool:

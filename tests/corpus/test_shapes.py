@@ -70,6 +70,9 @@ def test_an_empty_list_under_an_unknown_key_means_no_entities():
         {"label": [], "events": [{"mentions": [{"word": "沈若岚", "span": [0, 3]}]}]},
         {"label": '[[0, 3, "PER"]]'},
         {"labels": ["PER", "PER", "PER", *["O"] * 4, *["X"] * 7]},
+        {"人名": "沈若岚"},
+        {"label": "人名：沈若岚"},
+        {"output": "沈若岚(PER)、临溪县(LOC)"},
         {"output": {"PER": "沈若岚"}},
         {"entity": "沈若岚", "type": "PER"},
         {"entity_label": "PER", "start_position": [0], "end_position": [2]},
@@ -117,6 +120,11 @@ def test_a_field_that_also_stands_beside_spans_is_metadata():
     assert len(from_rows(*(row | {"keywords": ["茶社"]} for row in rows), strict=True).docs) == 3
     rows = [row | {"tags": [{"name": "旅游"}]} for row in (*CLEAN, {"text": "你好", "spans": []})]
     assert from_rows(*rows, strict=True).iob[1] == "OO"
+
+
+def test_a_string_that_is_in_its_text_by_chance_is_no_annotation():
+    rows = [{"text": text, "source": "微博", "cut": " ".join(text)} for text in ("发微博", "你好")]
+    assert from_rows(*rows, strict=True).iob == ["---", "--"]
 
 
 def test_a_few_rows_with_unread_annotation_are_reported():
