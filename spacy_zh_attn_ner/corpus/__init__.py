@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from spacy_zh_attn_ner.corpus.cleaning import clean
+from spacy_zh_attn_ner.corpus.counting import check_origin
 from spacy_zh_attn_ner.corpus.docbin import is_docbin
 from spacy_zh_attn_ner.corpus.ends import Ends, settle_ends
 from spacy_zh_attn_ner.corpus.hints import WrongFormatError, with_hint
@@ -58,7 +59,8 @@ def read_clean(
         raise CorpusError(f"ends cannot be {ends!r}. Choose from {', '.join(Ends)}.")
     report = Report()
     with with_hint(source, format.lower()):
-        found = settle_ends(within_limits(read(source, report)), Ends(ends), report)
+        found = check_origin(within_limits(read(source, report)), report)
+        found = settle_ends(found, Ends(ends), report)
         if cut_labels_at:
             found = (_cut_labels(record, cut_labels_at) for record in found)
         records = clean(found, report)

@@ -41,18 +41,18 @@ def find_passage(row: JsonObject) -> Passage:
     for _, value in fields(row, "text"):
         if isinstance(value, str) and value.strip():
             return Passage(value)
-    for tokens in _token_lists(row):
+    for tokens in token_lists(row):
         return Passage(*join_tokens(tokens, are_words=holds_words(Counter(tokens))))
     raise RowError('row has no "text"')
 
 
 def find_tokens(row: JsonObject, text: str, count: int) -> Sequence[str] | None:
     """The text as `count` tokens: its characters, the row's list, or its parts between spaces."""
-    choices = text, *_token_lists(row), text.split() if count > 1 else ()
+    choices = text, *token_lists(row), text.split() if count > 1 else ()
     return next((tokens for tokens in choices if len(tokens) == count), None)
 
 
-def _token_lists(row: JsonObject) -> Iterator[list[str]]:
+def token_lists(row: JsonObject) -> Iterator[list[str]]:
     for _, value in (*fields(row, "text"), *fields(row, "tokens")):
         if is_list_of(value, str) and "".join(value).strip():
             yield value

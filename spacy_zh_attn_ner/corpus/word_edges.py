@@ -1,6 +1,7 @@
-"""Tells from a text's words whether a character is the last of a name, or follows it."""
+"""Tells from a text's words where a name may start and end."""
 
 from functools import cache
+from itertools import accumulate
 
 import rjieba
 
@@ -27,6 +28,14 @@ def ends_name(text: str, start: int, index: int) -> bool | None:
     if len(word) == 1 and is_noun:
         return True if word in _PLACE_SUFFIXES else None
     return False
+
+
+def word_starts(text: str, start: int, end: int) -> set[int]:
+    """The offsets at which words start, in and around a span."""
+    first = max(start - _CONTEXT, 0)
+    piece = text[first : min(end, start + _LONGEST_NAME) + _CONTEXT]
+    words = _jieba().cut(LONE_SURROGATE.sub("\ufffd", piece))
+    return set(accumulate(map(len, words), initial=first))
 
 
 def is_common_noun(phrase: str) -> bool:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from spacy_zh_attn_ner.corpus.annotation import Found, find_annotation
+from spacy_zh_attn_ner.corpus.counting import OffsetUnit
 from spacy_zh_attn_ner.corpus.grouping import by_text
 from spacy_zh_attn_ner.corpus.json_rows import parse_core, read_rows, to_annotation
 from spacy_zh_attn_ner.corpus.keys import has_role
-from spacy_zh_attn_ner.corpus.passages import find_passage
+from spacy_zh_attn_ner.corpus.passages import find_passage, token_lists
 from spacy_zh_attn_ner.corpus.record import Annotation, Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.corpus.schemes import TagDecoder
@@ -59,6 +60,7 @@ class _RowReader:
 
     def __init__(self, report: Report) -> None:
         self._report, self._decoder, self._unread = report, TagDecoder(), UnreadFields(report)
+        self._unit = OffsetUnit()
         self._own_key: str | None = None  # of a field that was read for its shape alone
         self._always_empty: set[str] | None = None  # the keys with [] in every unlabelled row
 
@@ -78,6 +80,7 @@ class _RowReader:
         else:
             yield from ((_Kind.WHOLE, record) for record in leading)
         self._unread.check()
+        self._unit.check()
         self._decoder.report_repairs(self._report)
         if self._own_key:
             self._report.notes.append(f"Spans from the field {excerpt(self._own_key)}")
@@ -85,6 +88,8 @@ class _RowReader:
     def _parse(self, row: JsonObject, location: Location, report: Report) -> tuple[_Kind, Record]:
         passage = find_passage(row)
         found = find_annotation(row, passage, location, self._own_key)
+        if found.spans and not passage.token_offsets and (tokens := next(token_lists(row), None)):
+            self._unit.add(found.spans, passage.text, tokens, location)
         # Beside "ents", they are what `annotate` predicted.
         listed = None if "ents" in row else row.get("core_entities")
         core = parse_core(listed, ("text", "sentiment"), location, report)
