@@ -70,6 +70,9 @@ def test_an_empty_list_under_an_unknown_key_means_no_entities():
         {"label": [], "events": [{"mentions": [{"word": "沈若岚", "span": [0, 3]}]}]},
         {"label": '[[0, 3, "PER"]]'},
         {"labels": ["PER", "PER", "PER", *["O"] * 4, *["X"] * 7]},
+        {"人名": "沈若岚"},
+        {"label": "人名：沈若岚"},
+        {"output": "沈若岚(PER)、临溪县(LOC)"},
         {"output": {"PER": "沈若岚"}},
         {"entity": "沈若岚", "type": "PER"},
         {"entity_label": "PER", "start_position": [0], "end_position": [2]},
@@ -119,6 +122,11 @@ def test_a_field_that_also_stands_beside_spans_is_metadata():
     assert from_rows(*rows, strict=True).iob[1] == "OO"
 
 
+def test_a_string_that_is_in_its_text_by_chance_is_no_annotation():
+    rows = [{"text": text, "source": "微博", "cut": " ".join(text)} for text in ("发微博", "你好")]
+    assert from_rows(*rows, strict=True).iob == ["---", "--"]
+
+
 def test_a_few_rows_with_unread_annotation_are_reported():
     result = from_rows(*CLEAN * 2, {"text": TEXT, "spo_list": [["青禾茶社", "情感", "正向"]]})
     assert "in.txt:3: 'spo_list'" in str(result.report) and result.problems == (0, 1)
@@ -141,3 +149,39 @@ TABLE = 'id,text,label\n1,我在杭州,"[[2, 4, ""LOC""]]"\n2,你好,[]\n'
 def test_a_refusal_says_what_the_file_is(content, format, cause):
     with pytest.raises(CorpusError, match=cause):
         converted(content, format)
+
+
+PERSON, PLACE = [[0, 3, "PER"]], [[4, 7, "LOC"]]
+
+
+@pytest.mark.parametrize(
+    "two",
+    [
+        {"entities": PLACE, "label": PERSON},
+        {"entities": PERSON, "label": [[0, 3, "ORG"]]},
+        {"persons": PERSON, "places": PLACE},
+        {"entities": PERSON, "places": PLACE},
+        {"entities": PERSON, "ner_tags": TAGS},
+        {"ents": PERSON + PLACE, "label": PERSON},
+    ],
+    ids=str,
+)
+def test_a_second_field_of_other_entities_is_refused(two):
+    with pytest.raises(CorpusError, match="in.txt:2: the fields {!r} and {!r}".format(*two)):
+        from_rows(*CLEAN, {"text": TEXT, **two})
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        {"ner_tags": TAGS},
+        {"ner_tags": [1] * len(TEXT)},
+        {"ents": PERSON},
+        {"label": [[start, end - 1, label] for start, end, label in SPANS]},
+        {"fine": [[4, 7, "county"]]},
+        {"predictions": [[0, 2, "PER"]], "relation_list": [[0, 3, 9, 13, "owns"]]},
+    ],
+    ids=str,
+)
+def test_a_second_field_that_adds_no_entity_is_harmless(second):
+    assert from_rows(CLEAN[0] | second, strict=True).offsets == [SPANS]
