@@ -60,6 +60,7 @@ class Mark(NamedTuple):
     label: str
     sentiment: str | None
     is_doubtful: bool  # whether it may be ordinary text in brackets
+    is_apart: bool  # whether a space comes before its label
 
 
 def find_marks(line: str) -> Iterator[Mark]:
@@ -68,14 +69,14 @@ def find_marks(line: str) -> Iterator[Mark]:
         quote, label, sign = match[f"quote{dialect}"], match[f"label{dialect}"], match["sentiment"]
         may_be_text = dialect == 0 and not sign
         # After a space, round brackets more often hold a source or a number: [图] (CNN).
-        is_apart = may_be_text and match["gap"]
+        is_apart = may_be_text and bool(match["gap"])
         if may_be_text and (_is_link_or_aside(label) or (is_apart and not label[0].isalpha())):
             continue
         if is_apart or (dialect == 4 and label.islower()):
             is_doubtful = not re.fullmatch(_PLAIN_LABEL, label.upper())
         else:
             is_doubtful = may_be_text and not _looks_like_label(label)
-        yield Mark(*match.span(), quote, label, _SENTIMENTS.get(sign, sign), is_doubtful)
+        yield Mark(*match.span(), quote, label, _SENTIMENTS.get(sign, sign), is_doubtful, is_apart)
 
 
 def is_broken(text: str) -> bool:

@@ -72,7 +72,7 @@ def _parse_line(line: Line, rare: set[str], asides: set[str], report: Report) ->
     position = removed = 0
     for mark in find_marks(line.text):
         written = line.text[mark.start : mark.end]
-        if mark.label in asides:
+        if mark.label in asides or (mark.is_apart and mark.label in rare):
             cause = "brackets kept as text (to mark a span, write {{LABEL:text}})"
             report.doubtful.add(cause, line.location, excerpt(written))
             continue
