@@ -10,7 +10,7 @@ from typer import Argument, Option
 from spacy_zh_attn_ner.annotate.loading import PipelineOptions, recognizers_of
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import fail, report_errors
-from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores
+from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores, warn_if_too_small
 from spacy_zh_attn_ner.doc.gold import read_gold
 from spacy_zh_attn_ner.evaluation.report.comparison import Comparison
 from spacy_zh_attn_ner.evaluation.report.page import render
@@ -37,7 +37,7 @@ def report(
     docs = nlp.pipe(example.predicted for example in given)
     examples = [Example(doc, example.reference) for doc, example in zip(docs, given, strict=True)]
     *_, recognizer = recognizers_of(nlp)
-    require_scores(scores := recognizer.score(examples), data)
+    require_scores(scores := recognizer.score(examples, intervals=True), data)
     cases = [Comparison.of(example.predicted, read_gold(example)) for example in examples]
     seen = None
     if train:
@@ -45,4 +45,5 @@ def report(
     page = render(f"{model} on {data}", scores, cases, seen)
     with report_errors(), atomic_write(target) as draft:
         draft.write_bytes(page.encode(errors="replace"))
+    warn_if_too_small(scores, data)
     typer.echo(f"Wrote {target}")

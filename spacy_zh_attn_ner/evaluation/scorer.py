@@ -7,9 +7,14 @@ from spacy.language import Language
 from spacy.training import Example
 
 from spacy_zh_attn_ner.doc.gold import Gold, read_gold
-from spacy_zh_attn_ner.evaluation.core_entities import score_core
-from spacy_zh_attn_ner.evaluation.entities import score_entities
-from spacy_zh_attn_ner.evaluation.sentiment import Classify, score_sentiment
+from spacy_zh_attn_ner.evaluation.core_entities import core_intervals, score_articles, score_core
+from spacy_zh_attn_ner.evaluation.entities import count_entities, entity_intervals, score_entities
+from spacy_zh_attn_ner.evaluation.sentiment import (
+    Classify,
+    count_sentiments,
+    score_sentiment,
+    sentiment_intervals,
+)
 
 TITLES = {
     "ents_p": "Precision",
@@ -28,11 +33,21 @@ TITLES = {
 
 
 def score(
-    examples: Iterable[Example], classify: Classify | None = None, **_: Any
+    examples: Iterable[Example], classify: Classify | None = None, intervals: bool = False, **_: Any
 ) -> dict[str, Any]:
-    """Scores the examples, leaving out the scores for which there is no gold annotation."""
+    """Scores the examples, leaving out the scores for which there is no gold annotation.
+
+    intervals: whether to add `"intervals"`, which holds each F1's `Interval` under the same key
+    """
     pairs = [(example.predicted, read_gold(example)) for example in examples]
-    return score_entities(pairs) | score_sentiment(pairs, classify) | score_core(pairs)
+    entities, sentiments = count_entities(pairs), count_sentiments(pairs, classify)
+    articles = score_articles(pairs)
+    scores = score_entities(entities) | score_sentiment(sentiments) | score_core(articles)
+    if intervals:
+        scores["intervals"] = (
+            entity_intervals(entities) | sentiment_intervals(sentiments) | core_intervals(articles)
+        )
+    return scores
 
 
 def make_scorer() -> Callable[..., dict[str, Any]]:

@@ -8,6 +8,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_zh_attn_ner.doc.extensions import GOLD_CORE_KEY, set_core, set_value
+from spacy_zh_attn_ner.evaluation.sample_size import size_warning
 from spacy_zh_attn_ner.evaluation.scorer import score
 
 VOCAB = spacy.blank("zh").vocab
@@ -89,3 +90,54 @@ def test_core_entities_are_scored_for_each_article_in_any_case():
     assert scores["core_sentiment_f"] == pytest.approx(0.4 / 2)
     assert scores["core_total"] == pytest.approx(0.3)
     assert score([article({"甲": None}, {"甲": None})])["core_total"] == 1
+
+
+def test_every_f1_has_an_interval_around_it():
+    rng, examples = random.Random(0), []
+    for _ in range(60):
+        sides = [doc("字字字", rng.choices(["B-A.NAM", "B-A.NOM", "O"], k=3)) for _ in range(2)]
+        for ent in (*sides[0].ents, *sides[1].ents):
+            set_value("sentiment", ent, rng.choice(["good", "bad"]))
+        examples += [Example(*sides), article({"甲": "good"}, {rng.choice("甲乙"): "good"})]
+    scores = score(examples, intervals=True)
+    intervals = scores.pop("intervals")
+    assert scores == score(examples)
+    assert scores.keys() - intervals.keys() == {"ents_p", "ents_r", "sentiment_acc"}
+    for key, interval in intervals.items():
+        if key.endswith("per_type"):
+            assert interval.keys() == scores[key].keys()
+            assert all(
+                own.low < scores[key][name]["f"] < own.high for name, own in interval.items()
+            )
+        else:
+            assert interval.low < scores[key] < interval.high
+
+
+def warning_for(*groups):
+    """The warning for groups of (number of texts, predicted tag, gold tag)."""
+    examples = [Example(doc("字", [p]), doc("字", [g])) for n, p, g in groups for _ in range(n)]
+    return size_warning(score(examples, intervals=True))
+
+
+def test_a_small_split_warns_even_if_it_has_no_errors():
+    warning = warning_for((49, "B-A", "B-A"), (100, "O", "O"))
+    assert "too small to tell how good the model is" in warning
+    assert "49 texts, with an interval of 100.0 to 100.0" in warning
+    assert warning_for((50, "B-A", "B-A")) is None
+
+
+def test_a_wide_interval_warns():
+    assert "rests on 60 texts" in warning_for((30, "B-A", "B-A"), (30, "O", "B-A"))
+    assert warning_for((200, "B-A", "B-A"), (200, "O", "B-A")) is None
+
+
+def test_a_label_that_is_rare_or_absent_in_the_gold_is_named():
+    warning = warning_for((200, "B-A", "B-A"), (2, "B-B", "B-B"), (1, "B-C", "O"))
+    assert warning.startswith('The data is too small to tell the F1 of these labels: "B", "C". A ')
+
+
+def test_sentiment_alone_warns_by_its_rarest_class():
+    target = Example(doc("字", None), doc("字", None))
+    set_value("sentiment", target.reference[:], "good")
+    assert "rests on 1 text," in size_warning(score([target], intervals=True))
+    assert size_warning(score([], intervals=True)) is None

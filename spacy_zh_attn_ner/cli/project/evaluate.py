@@ -10,7 +10,7 @@ from wasabi import msg
 
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import fail, report_errors
-from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores
+from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores, warn_if_too_small
 from spacy_zh_attn_ner.cli.project.show import show
 from spacy_zh_attn_ner.cli.report import report
 from spacy_zh_attn_ner.evaluation.scorer import TITLES
@@ -26,7 +26,8 @@ def evaluate(model: Path, data: Path, output: Path, gpu_id: int = -1) -> None:
         fail(f"{output} must end in .json.")
     with report_errors():
         nlp = spacy.load(model)
-    require_scores(scores := nlp.evaluate(read_examples(nlp, data)), data)
+    scores = nlp.evaluate(read_examples(nlp, data), scorer_cfg={"intervals": True})
+    require_scores(scores, data)
     known = {key: value for key, value in scores.items() if value is not None}
     totals = {title: [_percent(known[key])] for key, title in TITLES.items() if key in known}
     print_table(f"Scores on {data}", totals)
@@ -34,6 +35,8 @@ def evaluate(model: Path, data: Path, output: Path, gpu_id: int = -1) -> None:
         if key in known:
             rows = {name: [_percent(own[k]) for k in "prf"] for name, own in known[key].items()}
             print_table(title, {"": ["P", "R", "F"]} | rows)
+    warn_if_too_small(scores, data)
+    scores.pop("intervals", None)
     with report_errors(), atomic_write(output) as draft:
         srsly.write_json(draft, scores)
     msg.good(f"Saved the scores to {output}")

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from statistics import mean
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,12 +10,12 @@ from spacy.tokens import Doc
 
 from spacy_zh_attn_ner.doc.extensions import get_value
 from spacy_zh_attn_ner.doc.gold import Entity, Gold
+from spacy_zh_attn_ner.evaluation.counts import total
 from spacy_zh_attn_ner.evaluation.entities import scorable_entities
 
 # What stands in the confusion table where there is no entity with just the same offsets.
 OTHER_EDGES, NOTHING = "(other edges)", "(nothing)"
 THRESHOLDS = [step / 20 for step in range(20)]
-BINS = 10
 
 
 class LabelledSpan(NamedTuple):
@@ -56,6 +55,11 @@ class Comparison(NamedTuple):
         """Each predicted entity's confidence, and whether it is correct."""
         right = {each.entity for each in self.wanted}
         return ((each.confidence, each.entity in right) for each in self.found)
+
+    def score_at(self, threshold: float) -> PRFScore:
+        """The score of the predicted entities that have at least this confidence."""
+        kept = [right for confidence, right in self.guesses() if confidence >= threshold]
+        return PRFScore(tp=sum(kept), fp=len(kept) - sum(kept), fn=len(self.wanted) - sum(kept))
 
     def badness(self) -> float:
         """The weight of the errors. A confident one counts more than a doubtful one or a miss."""
@@ -97,26 +101,9 @@ def _aligned_labels(
 
 
 def threshold_curve(comparisons: Sequence[Comparison]) -> dict[float, PRFScore]:
-    """The score at each confidence threshold."""
-    guesses = [guess for each in comparisons for guess in each.guesses()]
-    total, curve = sum(len(each.wanted) for each in comparisons), {}
-    for threshold in THRESHOLDS:
-        kept = [right for confidence, right in guesses if confidence >= threshold]
-        if kept or not threshold:
-            curve[threshold] = PRFScore(
-                tp=sum(kept), fp=len(kept) - sum(kept), fn=total - sum(kept)
-            )
-    return curve
-
-
-def calibration(comparisons: Sequence[Comparison]) -> list[tuple[float, float, int]]:
-    """The mean confidence, precision and count of each confidence bin that is not empty."""
-    bins: list[list[tuple[float, bool]]] = [[] for _ in range(BINS)]
-    for guess in (guess for each in comparisons for guess in each.guesses()):
-        bins[min(int(guess[0] * BINS), BINS - 1)].append(guess)
-    return [
-        (mean(c for c, _ in bin_), mean(r for _, r in bin_), len(bin_)) for bin_ in bins if bin_
-    ]
+    """The score at each confidence threshold that keeps an entity, and at 0."""
+    curve = {t: total(each.score_at(t) for each in comparisons) for t in THRESHOLDS}
+    return {t: score for t, score in curve.items() if score.tp + score.fp or not t}
 
 
 def recall_by_novelty(

@@ -3,19 +3,26 @@
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
+from spacy_zh_attn_ner.evaluation.bootstrap import Interval
+
 _SIZE, _MARGIN = 260, 42
 _COLOURS = ("#1f6feb", "#d1242f", "#1a7f37")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """An HTML table, with floats shown as percentages."""
+    """An HTML table, with floats and intervals shown as percentages."""
     body = "".join(_row(row, "td") for row in rows)
     return f'<div class="wide"><table>{_row(header, "th")}{body}</table></div>'
 
 
 def _row(cells: Sequence[object], tag: str) -> str:
-    texts = (f"{100 * cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
+    return "<tr>" + "".join(f"<{tag}>{escape(_format(cell))}</{tag}>" for cell in cells) + "</tr>"
+
+
+def _format(cell: object) -> str:
+    if isinstance(cell, Interval):
+        return f"{_format(cell.low)}–{_format(cell.high)}"
+    return f"{100 * cell:.1f}" if isinstance(cell, float) else str(cell)
 
 
 def chart(lines: Mapping[str, Sequence[tuple[float, float]]], x_title: str) -> str:

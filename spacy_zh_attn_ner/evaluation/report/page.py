@@ -4,10 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from html import escape
 from typing import Any
 
+from spacy_zh_attn_ner.evaluation.bootstrap import Interval, f1_interval
+from spacy_zh_attn_ner.evaluation.calibration import confidence_bins, expected_calibration_error
 from spacy_zh_attn_ner.evaluation.report import comparison
 from spacy_zh_attn_ner.evaluation.report.comparison import NOTHING, OTHER_EDGES, Comparison
 from spacy_zh_attn_ner.evaluation.report.markup import chart, table
 from spacy_zh_attn_ner.evaluation.report.worst import draw, worst_sentences
+from spacy_zh_attn_ner.evaluation.sample_size import is_too_small, size_warning
 from spacy_zh_attn_ner.evaluation.scorer import TITLES
 
 _STYLE = """
@@ -21,8 +24,11 @@ th:first-child, td:first-child { text-align: left }
 .pair { display: flex; flex-wrap: wrap; gap: 0 2em; align-items: center }
 dl { display: grid; grid-template-columns: 6em 1fr; align-items: baseline; margin: 0;
      padding: .6em 0; border-top: 1px solid #ddd }
+.warning { background: #fff8c5; border-left: 4px solid #d4a72c; padding: .6em 1em }
 dt { color: #666 } dd { margin: 0 }
 """
+_INTERVAL = "95% interval"
+_BOUNDS = _INTERVAL, "Texts", ""
 
 
 def render(
@@ -54,14 +60,35 @@ def render(
 
 
 def _scores(scores: dict[str, Any]) -> Iterator[str]:
+    if warning := size_warning(scores):
+        yield f'<p class="warning">{escape(warning)}</p>'
+    # A user's own scorer gives no intervals.
+    if intervals := scores.get("intervals", {}):
+        yield (
+            "<p>Each F1 has a 95% bootstrap interval, which shows how far the score could move on "
+            "other texts of the same kind. It does not cover the luck of the training run.</p>"
+        )
     known = [
-        (title, float(scores[key])) for key, title in TITLES.items() if scores.get(key) is not None
+        (title, float(scores[key]), *_bounds(intervals.get(key)))
+        for key, title in TITLES.items()
+        if scores.get(key) is not None
     ]
-    yield table(["Score", "%"], known)
+    yield table(["Score", "%", *_BOUNDS], known)
     for key, heading in {"ents_per_type": "Label", "sentiment_per_type": "Sentiment"}.items():
         if by_name := scores.get(key):
-            rows = ([name, *(float(prf[part]) for part in "prf")] for name, prf in by_name.items())
-            yield table([heading, "Precision", "Recall", "F1"], rows)
+            own = intervals.get(key, {})
+            rows = (
+                [name, *(float(prf[part]) for part in "prf"), *_bounds(own.get(name))]
+                for name, prf in by_name.items()
+            )
+            yield table([heading, "Precision", "Recall", "F1", *_BOUNDS], rows)
+
+
+def _bounds(interval: Interval | None) -> tuple[object, ...]:
+    """The cells under `_BOUNDS`."""
+    if interval is None:
+        return "", "", ""
+    return interval, interval.support, "too small to tell" if is_too_small(interval) else ""
 
 
 def _confusions(comparisons: Sequence[Comparison]) -> Iterator[str]:
@@ -80,20 +107,34 @@ def _threshold(comparisons: Sequence[Comparison]) -> Iterator[str]:
     }
     best = max(curve, key=lambda threshold: curve[threshold].fscore)
     shown = sorted({best, 0.0, 0.5, 0.7, 0.9}.intersection(curve))
-    rows = ([f"{t:g}", *(getattr(curve[t], key) for key in measures.values())] for t in shown)
+    rows = (
+        [
+            f"{t:g}",
+            *(getattr(curve[t], key) for key in measures.values()),
+            f1_interval([each.score_at(t) for each in comparisons]),
+        ]
+        for t in shown
+    )
     yield f"<p>F1 is highest at {best:g}. Choose a threshold on dev data, not on test data.</p>"
-    figures = table(["Threshold", *measures], rows)
+    figures = table(["Threshold", *measures, _INTERVAL], rows)
     yield f'<div class="pair">{chart(lines, "Threshold")}{figures}</div>'
 
 
 def _calibration(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    bins = comparison.calibration(comparisons)
+    if not (guesses := [guess for each in comparisons for guess in each.guesses()]):
+        yield "<p>The model found no entities, so there is no confidence to check.</p>"
+        return
+    error = expected_calibration_error(guesses)
+    yield (
+        f"<p>The expected calibration error is {error:.3f}: on average, the entities' confidence "
+        f"is {100 * error:.1f} points away from the share of them that is right.</p>"
+    )
+    bins = confidence_bins(guesses)
     lines = {
-        "Share that is right": [(c, float(r)) for c, r, _ in bins],
+        "Share that is right": [(each.confidence, each.precision) for each in bins],
         "Ideal": [(0.0, 0.0), (1.0, 1.0)],
     }
-    rows = ((confidence, float(right), count) for confidence, right, count in bins)
-    figures = table(["Mean confidence", "Right", "Entities"], rows)
+    figures = table(["Mean confidence", "Right", "Entities"], bins)
     yield f'<div class="pair">{chart(lines, "Confidence")}{figures}</div>'
 
 
