@@ -10,7 +10,11 @@ vars:
   # Set these only if `convert` asks you to, as its options --ends and --encoding.
   ends: auto
   encoding: auto
+  # Renames the corpus's labels, as in "人名=PER,地名=LOC".
+  label_map: ""
   config: default
+  # A trained model to go on from: its folder, or spacy_zh_attn_ner for the ready pipeline.
+  extend: ""
   gpu_id: -1
   seed: 0
   # A spaCy pipeline with word vectors, by name or folder, or "none" for no pretrained vectors.
@@ -256,6 +260,7 @@ commands:
       - >-
         python -m spacy_zh_attn_ner project plan '${vars.corpus}' 'configs/${vars.config}.cfg'
         'training/${vars.name}' --format '${vars.format}' --vectors '${vars.vectors}'
+        --extend '${vars.extend}' --label-map '${vars.label_map}'
         --seed ${vars.seed} --gpu-id ${vars.gpu_id} ${vars.overrides}
 
   - name: fetch
@@ -269,14 +274,15 @@ commands:
       - >-
         python -m spacy_zh_attn_ner project convert '${vars.corpus}' --format '${vars.format}'
         --ends '${vars.ends}' --encoding '${vars.encoding}'
+        --extend '${vars.extend}' --label-map '${vars.label_map}'
 
   - name: fit
     help: Train a model, and keep the one that does best on the dev split
     script:
       - >-
         python -m spacy_zh_attn_ner project fit '${vars.corpus}' 'configs/${vars.config}.cfg'
-        'training/${vars.name}' --reuse --vectors '${vars.vectors}' --seed ${vars.seed}
-        --gpu-id ${vars.gpu_id} ${vars.overrides}
+        'training/${vars.name}' --reuse --extend '${vars.extend}' --vectors '${vars.vectors}'
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id} ${vars.overrides}
 
   - name: evaluate
     help: Score the model on the test split
@@ -314,7 +320,8 @@ commands:
       - >-
         python -m spacy_zh_attn_ner project distill '${vars.corpus}' '${vars.config}' '${vars.name}'
         --plan --raw '${vars.raw}' --text-field '${vars.text_field}' --teacher '${vars.teacher}'
-        --vectors '${vars.vectors}' --seed ${vars.seed} --gpu-id ${vars.gpu_id} ${vars.overrides}
+        --extend '${vars.extend}' --vectors '${vars.vectors}' --seed ${vars.seed}
+        --gpu-id ${vars.gpu_id} ${vars.overrides}
 
   - name: teach
     help: Train a teacher, label the raw text with it, and train a fast model on that and the corpus

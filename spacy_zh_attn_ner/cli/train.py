@@ -14,7 +14,7 @@ from spacy_zh_attn_ner.cli.project.fetch import fetch
 from spacy_zh_attn_ner.cli.project.fit import fit
 from spacy_zh_attn_ner.cli.project.plan import plan
 from spacy_zh_attn_ner.cli.project.table import config_file, converted_folder, is_path
-from spacy_zh_attn_ner.cli.training import Overrides
+from spacy_zh_attn_ner.cli.training import Extend, LabelMap, Overrides
 
 
 def train(
@@ -24,6 +24,8 @@ def train(
     ends: Annotated[str, Option(help="Of their spans: exclusive or inclusive.")] = "auto",
     encoding: Annotated[str, Option(help="Of your own files.")] = "auto",
     config: Annotated[str, Option(help="Its name in configs/, or its file.")] = "default",
+    extend: Extend = "",
+    label_map: LabelMap = "",
     name: Annotated[str | None, Option(help="Of the run. By default, CORPUS-CONFIG.")] = None,
     vectors: Annotated[str, Option(help="A pipeline with word vectors, or none.")] = "auto",
     seed: int = 0,
@@ -39,11 +41,11 @@ def train(
     config_path = config_file(config)
     name = name or f"{corpus}-{config_path.stem}"
     output = Path("training", name)
-    plan(corpus, config_path, output, overrides, format, vectors, seed, gpu_id)
+    plan(corpus, config_path, output, overrides, format, vectors, seed, gpu_id, extend, label_map)
     if not source:
         fetch(corpus, format)
-    convert(corpus, format, source, ends, encoding)
-    fit(corpus, config_path, output, overrides, vectors, seed, gpu_id, reuse=not force)
+    convert(corpus, format, source, ends, encoding, extend, label_map)
+    fit(corpus, config_path, output, overrides, vectors, seed, gpu_id, not force, extend)
     review(name, converted_folder(corpus), gpu_id)
 
 

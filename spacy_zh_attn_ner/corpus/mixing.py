@@ -60,5 +60,16 @@ def labels_in(records: Iterable[Record]) -> set[str]:
 
 
 def marking_only(records: Iterable[Record], labels: Collection[str]) -> Iterator[Record]:
-    """Notes that the records may hold unmarked entities of any label but these."""
-    return (replace(record, labels=tuple(sorted(labels))) for record in records)
+    """Notes that the records mark only these labels, unless one has such a note already."""
+    marked = tuple(sorted(labels))
+    return (replace(each, labels=marked) if each.labels is None else each for each in records)
+
+
+def rename_labels(records: Iterable[Record], names: Mapping[str, str]) -> Iterator[Record]:
+    for record in records:
+        mentions = record.mentions and [
+            replace(each, label=names[each.label]) if each.label in names else each
+            for each in record.mentions
+        ]
+        labels = record.labels and tuple(sorted({names.get(each, each) for each in record.labels}))
+        yield replace(record, mentions=mentions, labels=labels)

@@ -1,6 +1,6 @@
 """The tagger as a thinc model: one PyTorchWrapper, built late and grown as data arrives."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, cast
 
@@ -144,6 +144,16 @@ class TaggerShim(LazyShim):
             if learned.grad is not None:
                 weight.grad = torch.zeros_like(weight)
                 weight.grad[corner] = learned.grad
+
+    def learn_chars_as_unknown(self, texts: Iterable[str]) -> None:
+        """Adds the texts' new characters, each with the unknown one's row, so no answer changes."""
+        first = 1 + len(self.featurizer.chars.codes)
+        self.featurizer.learn_chars(texts)
+        self.grow(*self.network.sizes)
+        for backbone in filter(None, (self.network, self.network.masked)):
+            table = backbone.embed.learned["char"].data
+            table[first:] = table[0]
+        self._clear_cache()
 
     def to_bytes(self) -> bytes:
         tensors = {}

@@ -132,3 +132,17 @@ def negative_log_likelihood(
     )
     gradients = expected.tags - observed.tags, expected.transitions - observed.transitions
     return expected.log_partition - observed.log_partition, gradients
+
+
+def kl_divergence(student: ChainCRF, teacher: ChainCRF) -> tuple[float, tuple[Tensor, Tensor]]:
+    """The divergence of the student's paths from the teacher's, and its gradients by the student.
+
+    The teacher may allow no path that the student does not.
+    """
+    expected, target = student.expectations(), teacher.expectations()
+    loss = expected.log_partition - target.log_partition
+    loss += np.sum(target.tags.numpy() * (teacher.emissions - student.emissions))
+    legal = np.isfinite(teacher.transitions)
+    gaps = teacher.transitions[legal] - student.transitions[legal]
+    loss += target.transitions.numpy()[legal] @ gaps
+    return float(loss), (expected.tags - target.tags, expected.transitions - target.transitions)

@@ -42,6 +42,7 @@ from spacy_zh_attn_ner.pipeline.annotations import (
 from spacy_zh_attn_ner.training.joining import join_opposites
 from spacy_zh_attn_ner.training.loss import Targets, sentiment_loss
 from spacy_zh_attn_ner.training.swapping import swap_entities
+from spacy_zh_attn_ner.training.teacher import Teacher, with_answers
 from spacy_zh_attn_ner.util.arrays import Offsets
 from spacy_zh_attn_ner.util.batching import batch_by_size
 from spacy_zh_attn_ner.util.errors import SetupError, is_off, require_range
@@ -90,6 +91,8 @@ class Recognizer(TrainablePipe):
         self.set_sentences = set_sentences
         self.scorer = scorer
         self._former: Recognizer | None = None
+        #: Set while the component is extended. It is not saved.
+        self.teacher: Teacher | None = None
         register_extensions()
 
     def __setstate__(self, state: Any) -> None:
@@ -240,7 +243,6 @@ class Recognizer(TrainablePipe):
             return losses
         set_dropout_rate(self.model, drop)
         scores, loss = self._backpropagate(batch, golds)
-        loss += self._backpropagate_masked(golds)
         self.ranker_trainer.update(held_out, scores, self.scheme, self.value_labels)
         if sgd not in (None, False):
             self.finish_update(sgd)
@@ -292,14 +294,22 @@ class Recognizer(TrainablePipe):
         targets = Targets(batch.packed, golds, self.scheme)
         targets.add_gaps()
         scores, backprop = self.model.begin_update(batch)
-        loss, gradients = targets.loss(scores)
+        has_sentiment = any(gold.sentiments for gold in golds)
+        if self.teacher:
+            docs = self.teacher.annotate(golds)
+            golds = list(map(with_answers, golds, docs, strict=True))
+            taught = self.teacher.score(batch, docs)
+            loss, gradients = targets.distillation_loss(scores, taught, golds)
+        else:
+            loss, gradients = targets.loss(scores)
         backprop(gradients)
+        # Only gold sentiments change the masked encoder: a corpus without any leaves it alone.
+        if self.shim.network.masked and has_sentiment:
+            return scores, float(loss) + self._backpropagate_masked(golds)
         return scores, float(loss)
 
     def _backpropagate_masked(self, golds: Sequence[Gold]) -> float:
-        """Teaches the sentiment's own encoder, if the model has one."""
-        if not (self.shim.network.masked and any(gold.sentiments for gold in golds)):
-            return 0.0
+        """Teaches the sentiment's own encoder."""
         texts = []
         for gold in golds:
             names = [(a, b) for a, b, label in gold.entities if label not in self.value_labels]

@@ -7,11 +7,13 @@ from pathlib import Path
 from re import PatternError
 from typing import Any
 
+from spacy.language import Language
 from spacy.schemas import ConfigSchemaInit, ConfigSchemaTraining
 from spacy.util import load_config_from_str, load_model_from_config, registry, resolve_dot_names
 from thinc.api import Config, ConfigValidationError
 
 from spacy_zh_attn_ner.training import settings
+from spacy_zh_attn_ner.training.extension_config import extension_config, extension_overrides
 from spacy_zh_attn_ner.util.errors import SetupError, UserError
 
 # The commands set these themselves, whether or not the config uses them.
@@ -27,9 +29,15 @@ def read_config(path: Path) -> Config:
         return load_config_from_str(path.read_text("utf-8-sig"))
 
 
-def load_config(path: Path, overrides: dict[str, Any]) -> Config:
-    """The config with its overrides. Every key and value has been checked."""
+def load_config(path: Path, overrides: dict[str, Any], base: Language | None = None) -> Config:
+    """The config with its overrides. Every key and value has been checked.
+
+    base: a trained pipeline to extend, which takes the place of the config's own
+    """
     written = read_config(path)
+    if base:
+        with explaining(f"Cannot extend {base.path} with {path}"):
+            written, overrides = extension_config(written, base), extension_overrides(overrides)
     config = _override(written, overrides)
     with explaining(f"Cannot train with {path}"):
         known = settings.known_keys(written, config) | _OWN_KEYS

@@ -13,7 +13,7 @@ from spacy_zh_attn_ner.model import tags
 from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.scores import Gradients, Scores
 from spacy_zh_attn_ner.model.sentiment import span_logits
-from spacy_zh_attn_ner.nn.crf import negative_log_likelihood
+from spacy_zh_attn_ner.nn.crf import ChainCRF, kl_divergence, negative_log_likelihood
 from spacy_zh_attn_ner.util.arrays import Mask, Offsets
 
 # How often training puts a space before a word. Most corpora have none, and real text does.
@@ -44,11 +44,41 @@ class Targets:
     def loss(self, scores: Scores) -> tuple[float | Tensor, Gradients]:
         outputs = scores.emissions, scores.transitions
         loss, d_outputs = negative_log_likelihood(*outputs, self.allowed, self.gold)
-        gradients = list(zip(outputs, d_outputs, strict=True))
+        return self._add_sentiment(scores, self.golds, loss, d_outputs)
+
+    def distillation_loss(
+        self, scores: Scores, teacher: Scores, answers: Sequence[Gold]
+    ) -> tuple[float | Tensor, Gradients]:
+        """The loss against a teacher's distribution over the paths that agree with the gold.
+
+        answers: the golds, with the teacher's sentiments
+        """
+        student = ChainCRF(scores.emissions, scores.transitions, self.allowed)
+        target = ChainCRF(*_with_new_tags(teacher, scores), self.gold)
+        # Joint tags hold the teacher's sentiments already.
+        golds = self.golds if self.scheme.is_joint else answers
+        return self._add_sentiment(scores, golds, *kl_divergence(student, target))
+
+    def _add_sentiment(
+        self, scores: Scores, golds: Sequence[Gold], loss: float | Tensor, d_tags: Sequence[Tensor]
+    ) -> tuple[float | Tensor, Gradients]:
+        gradients = list(zip((scores.emissions, scores.transitions), d_tags, strict=True))
         if scores.head is None and not self.scheme.is_joint:
             return loss, gradients
-        own_loss, own_gradients = sentiment_loss(scores, self.golds, self.scheme)
+        own_loss, own_gradients = sentiment_loss(scores, golds, self.scheme)
         return loss + own_loss, gradients + own_gradients
+
+
+def _with_new_tags(teacher: Scores, student: Scores) -> tuple[Tensor, Tensor]:
+    """The teacher's emissions and transitions, and the student's for the tags that it lacks.
+
+    So text that nobody annotated teaches nothing for or against a new label.
+    """
+    known, outside = len(teacher.transitions), [tags.OUTSIDE]
+    emissions, transitions = student.emissions.detach(), student.transitions.detach().clone()
+    emissions = emissions - emissions[:, outside] + teacher.emissions[:, outside]
+    emissions[:, :known], transitions[:known, :known] = teacher.emissions, teacher.transitions
+    return emissions, transitions
 
 
 def sentiment_loss(

@@ -26,10 +26,18 @@ class OutputFolder:
 
     def require_outside(self, inputs: Iterable[Path], *others: Path) -> None:
         """Refuses an input that lies in the models, or in `others` that the run replaces too."""
-        replaced = [*(self.path / name for name in MODELS), *self._drafts(), *others]
+        replaced = [*self._replaced(), *others]
         for given in inputs:
             if any(holds(path, given) for path in replaced):
                 raise OutputError(f"This run would replace {given}. Name another output.")
+
+    def require_apart(self, base: Path) -> None:
+        """Refuses to replace the model that the run goes on from, or to write into it."""
+        if holds(base, self.path) or any(holds(path, base) for path in self._replaced()):
+            raise OutputError(
+                f"This run would replace or change {base}, which it goes on from. "
+                "Give it another name, with --vars.name (or --name, in the train command)."
+            )
 
     def is_trained_on(self, fingerprint: str) -> bool:
         """Whether the models are those that a run with this fingerprint left."""
@@ -61,6 +69,9 @@ class OutputFolder:
     @property
     def _finished(self) -> Path:
         return self.path / "finished-run"
+
+    def _replaced(self) -> list[Path]:
+        return [*(self.path / name for name in MODELS), *self._drafts(), self._finished]
 
     def _drafts(self) -> list[Path]:
         return list(self.path.glob("unfinished-[0-9]*/"))

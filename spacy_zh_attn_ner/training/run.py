@@ -10,6 +10,7 @@ from thinc.api import Config
 from wasabi import msg
 
 from spacy_zh_attn_ner.training.config import explaining
+from spacy_zh_attn_ner.training.extension import start_extension
 from spacy_zh_attn_ner.training.inputs import fingerprint, input_paths
 from spacy_zh_attn_ner.training.output import STAMP, OutputFolder
 from spacy_zh_attn_ner.util.errors import InputError
@@ -44,4 +45,6 @@ def initialize(config: Config, gpu_id: int) -> Language:
         if not (path := Path(str(config["paths"][split]))).exists():
             raise InputError(f"There is no {path}. Make it with the convert command.")
     with explaining("Cannot start training"):
+        if "extend" in config["paths"]:
+            return start_extension(config)
         return init_nlp(config, use_gpu=gpu_id)

@@ -21,11 +21,13 @@ from spacy_zh_attn_ner.cli.project.table import (
     look_up,
     look_up_part,
 )
+from spacy_zh_attn_ner.cli.training import Extend, LabelMap, parse_label_map
 from spacy_zh_attn_ner.corpus import read_clean
 from spacy_zh_attn_ner.corpus.mixing import (
     assume_sentiment,
     labels_in,
     marking_only,
+    rename_labels,
     without_labels,
 )
 from spacy_zh_attn_ner.corpus.readers import READERS
@@ -48,8 +50,11 @@ def convert(
     source: Path | None = None,
     ends: str = "auto",
     encoding: str = "auto",
+    extend: Extend = "",
+    label_map: LabelMap = "",
 ) -> None:
     """Convert each split of the corpus, or of the files in SOURCE, to corpus/CORPUS/SPLIT.spacy."""
+    names = parse_label_map(label_map)
     if source and format == "auto":
         fail(f"Name the format of {source} with --format: one of {', '.join(READERS)}.")
     with report_errors():
@@ -60,8 +65,26 @@ def convert(
             given = {"ends": ends, "encoding": encoding}.items()
             asked: Any = {key: value for key, value in given if value != "auto"}
             splits = read_splits(replace(entry, **asked), source or Path("assets", corpus))
+        if names:
+            splits = _rename_labels(splits, names)
+        if extend:
+            splits = _marking_own_labels(splits)
         _write_splits(splits, converted_folder(corpus))
         _report_overlap(splits)
+
+
+def _rename_labels(splits: Splits, names: dict[str, str]) -> Splits:
+    labels = labels_in(chain(*splits.values()))
+    if absent := sorted(names.keys() - labels):
+        own = ", ".join(sorted(labels)) or "none"
+        fail(f"The label map names {absent[0]}, which the corpus lacks. Its labels are: {own}.")
+    return {split: Spool(rename_labels(records, names)) for split, records in splits.items()}
+
+
+def _marking_own_labels(splits: Splits) -> Splits:
+    """Notes the labels that occur, so that no other is taught as absent or scored as wrong."""
+    labels = labels_in(chain(*splits.values()))
+    return {split: Spool(marking_only(records, labels)) for split, records in splits.items()}
 
 
 def _write_splits(splits: Splits, folder: Path) -> None:

@@ -26,11 +26,14 @@ def distill(
     vectors: str = "auto",
     seed: int = 0,
     gpu_id: int = -1,
+    extend: Annotated[str, Option(hidden=True)] = "",
     plan: Annotated[bool, Option(help="Only print the settings, and check them.")] = False,
 ) -> None:
     """Run `distill` on the corpus, and score the student as the `train` workflow would."""
     if not raw:
         fail("Name the raw text that the teacher is to label: --vars.raw FILE, one text a line.")
+    if extend:
+        fail("Only the train workflow can extend a model. Leave out --vars.extend.")
     if name == f"{corpus}-{config}":
         name = f"{corpus if config == 'default' else name}-distilled"
     if config_file(teacher).is_file():

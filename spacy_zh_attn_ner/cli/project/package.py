@@ -11,6 +11,7 @@ from spacy.cli.package import package as build_package
 
 from spacy_zh_attn_ner.cli.project.usage import usage
 from spacy_zh_attn_ner.evaluation.scorer import TITLES
+from spacy_zh_attn_ner.training.credit import READY_CREDIT
 from spacy_zh_attn_ner.training.output import replace
 
 _NOTES = """## Use
@@ -21,9 +22,19 @@ _NOTES = """## Use
 
 ## Training and limits
 
-It was trained as the run `{run}`, and knows only the labels and the kind of text in that data. Its
-entities do not nest or cross a line break. {sentiment} The data's own terms may apply to it.
+It was trained as the run `{run}`, and knows only the labels and the kinds of text that it learned.
+Its entities do not nest or cross a line break. {sentiment} The data's own terms may apply to it.
 The scores under Accuracy are on the dev split, which chose this checkpoint.
+"""
+_LICENCE = """
+## Licence
+
+It was trained further from the ready pipeline of spacy-zh-attn-ner, and so its weights are under
+[CC BY-SA 4.0](https://creativecommons.org/licenses/by-sa/4.0/). If you pass it on, or a model that
+you trained from it, keep that licence and this credit.
+
+| Source | Credit | Licence |
+| --- | --- | --- |
 """
 
 
@@ -33,7 +44,8 @@ def package(model: Path, output: Path, metrics: Path | None = None) -> None:
     name = re.sub(r"\W", "_", output.name, flags=re.ASCII).strip("_") or "model"
     meta: Any = srsly.read_json(model / "meta.json")
     meta["description"] = meta["description"] or "Chinese named-entity recognition."
-    meta["notes"] = _notes(f"{meta['lang']}_{name}", output.name, meta) + _test_scores(metrics)
+    notes = _notes(f"{meta['lang']}_{name}", output.name, meta)
+    meta["notes"] = notes + _licence(meta) + _test_scores(metrics)
     # `spacy package` deletes the old package before it builds the new one.
     with TemporaryDirectory(prefix=".", dir=output) as folder:
         srsly.write_json(meta_path := Path(folder, "meta.json"), meta)
@@ -51,6 +63,15 @@ def _notes(package: str, run: str, meta: dict[str, Any]) -> str:
         f"It was scored on the sentiments {classes}." if classes else "No sentiment was scored."
     )
     return _NOTES.format(usage=usage(package, meta), run=run, sentiment=sentiment)
+
+
+def _licence(meta: dict[str, Any]) -> str:
+    """The credit that the licence of the ready pipeline's weights asks for."""
+    if READY_CREDIT not in (sources := meta.get("sources") or []):
+        return ""
+    credited = (each for each in sources if {"name", "author", "license"} <= {*each})
+    rows = "".join("| {name} | {author} | {license} |\n".format_map(each) for each in credited)
+    return _LICENCE + rows
 
 
 def _test_scores(metrics: Path | None) -> str:

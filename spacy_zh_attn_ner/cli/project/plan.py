@@ -7,7 +7,14 @@ import typer
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import report_errors
 from spacy_zh_attn_ner.cli.project.table import converted_folder, vectors_of
-from spacy_zh_attn_ner.cli.training import Overrides, settings_of
+from spacy_zh_attn_ner.cli.training import (
+    Extend,
+    LabelMap,
+    Overrides,
+    load_base,
+    parse_label_map,
+    settings_of,
+)
 from spacy_zh_attn_ner.training.config import load_config
 from spacy_zh_attn_ner.training.inputs import input_paths
 from spacy_zh_attn_ner.training.output import OutputFolder
@@ -22,6 +29,8 @@ def plan(
     vectors: str = "auto",
     seed: int = 0,
     gpu_id: int = -1,
+    extend: Extend = "",
+    label_map: LabelMap = "",
 ) -> None:
     """Print what the `train` workflow will do, and check that it can."""
     settings = settings_of(converted_folder(corpus), vectors_of(corpus, vectors), seed, overrides)
@@ -30,14 +39,18 @@ def plan(
         corpus=corpus,
         format=format,
         config=config,
-        vectors=settings.get("paths.vectors", vectors),
+        extend=extend or "none",
+        label_map=label_map or "none",
+        vectors="the model's own" if extend else settings.get("paths.vectors", vectors),
         seed=seed,
         gpu_id=gpu_id,
         overrides=" ".join(overrides or ["none"]),
     )
     use_device(gpu_id)
+    parse_label_map(label_map)
     with report_errors():
-        OutputFolder(output).require_outside(input_paths(load_config(config, settings)).values())
+        checked = load_config(config, settings, load_base(extend, output))
+        OutputFolder(output).require_outside(input_paths(checked).values())
         require_idle(output)
 
 

@@ -1,0 +1,42 @@
+"""The model that an extension starts from, which answers where the corpus is silent."""
+
+from collections.abc import Sequence
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from spacy_zh_attn_ner.doc.extensions import get_value
+from spacy_zh_attn_ner.doc.gold import Gold
+from spacy_zh_attn_ner.model.scores import Batch, Scores
+from spacy_zh_attn_ner.model.sentiment import argmax
+from spacy_zh_attn_ner.model.wrapper import Tagger
+
+
+class Teacher:
+    """A pipeline that is not trained, and in which only the component and its transformer run."""
+
+    def __init__(self, nlp: Language, model: Tagger) -> None:
+        self.nlp, self.model = nlp, model
+
+    def annotate(self, golds: Sequence[Gold]) -> list[Doc]:
+        return list(self.nlp.pipe(gold.text for gold in golds))
+
+    def score(self, batch: Batch, answers: Sequence[Doc]) -> Scores:
+        """Its scores for the student's own batch. `answers` hold its transformer's vectors."""
+        return self.model.predict(batch._replace(docs=answers))
+
+
+def with_answers(gold: Gold, answer: Doc) -> Gold:
+    """The gold, with the teacher's entities and sentiments wherever it has none of its own."""
+    entities, sentiments, soft = [*gold.entities], {**gold.sentiments}, {**gold.soft_sentiments}
+    marked = {entity[:2] for entity in gold.entities}
+    for ent in answer.ents:
+        span = start, end = ent.start_char, ent.end_char
+        rivals = [*gold.sentiments, *(marked - {span})]
+        if any(a < end and start < b for a, b in rivals):
+            continue
+        if span not in marked:
+            entities.append((start, end, ent.label_))
+        if scores := get_value("sentiment_scores", ent):
+            sentiments[span], soft[span] = argmax(scores), scores
+    return gold._replace(entities=sorted(entities), sentiments=sentiments, soft_sentiments=soft)
