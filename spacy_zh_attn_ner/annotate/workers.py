@@ -7,7 +7,7 @@ import multiprocessing
 import os
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from functools import cache
 from multiprocessing.process import BaseProcess
@@ -21,19 +21,29 @@ from spacy_zh_attn_ner.annotate.journal import Done, to_line
 from spacy_zh_attn_ner.annotate.loading import PipelineOptions
 from spacy_zh_attn_ner.util.batching import batch_by_size
 
+#: Makes a row of output for each row of a chunk. Workers get it by pickle.
+type Task = Callable[[Fields, Language, Sequence[Row]], list[Row]]
+
 # A chunk ends at whichever comes first.
 CHUNK_ROWS, CHUNK_CHARACTERS = 1000, 32_000
 # The most that `ProcessPoolExecutor` allows there.
 _MAX_WORKERS_ON_WINDOWS = 61
 
 
-def annotate_here(nlp: Language, fields: Fields, rows: Iterable[Row]) -> Done:
+def annotate_here(
+    nlp: Language, fields: Fields, rows: Iterable[Row], task: Task = Fields.annotate
+) -> Done:
     for chunk in _chunks(fields, rows):
-        yield from zip(chunk, _to_lines(nlp, fields, chunk), strict=True)
+        yield from zip(chunk, _to_lines(nlp, fields, chunk, task), strict=True)
 
 
 def annotate_in_pool(
-    nlp: Language, options: PipelineOptions, fields: Fields, rows: Iterable[Row], size: int
+    nlp: Language,
+    options: PipelineOptions,
+    fields: Fields,
+    rows: Iterable[Row],
+    size: int,
+    task: Task = Fields.annotate,
 ) -> Done:
     """Annotates in order, in this process and `size - 1` workers.
 
@@ -50,14 +60,14 @@ def annotate_in_pool(
         size = min(size, _MAX_WORKERS_ON_WINDOWS + 1)
     pool = ProcessPoolExecutor(size - 1, initializer=_start_worker)
     try:
-        loading = [pool.submit(_work, options, fields, []) for _ in range(size - 1)]
+        loading = [pool.submit(_work, options, fields, [], task) for _ in range(size - 1)]
         for chunk in _chunks(fields, rows):
             n_ready = sum(future.done() for future in loading)
             if sum(not future.done() for _, future in pending) < 2 * n_ready:
-                future = pool.submit(_work, options, fields, chunk)
+                future = pool.submit(_work, options, fields, chunk, task)
             else:
                 future = Future()
-                future.set_result(_to_lines(nlp, fields, chunk))
+                future.set_result(_to_lines(nlp, fields, chunk, task))
             pending.append((chunk, future))
             yield from collect(max_pending=4 * size)
         yield from collect(max_pending=0)
@@ -67,8 +77,8 @@ def annotate_in_pool(
         pool.terminate_workers()
 
 
-def _to_lines(nlp: Language, fields: Fields, chunk: list[Row]) -> list[bytes]:
-    return list(map(to_line, fields.annotate(nlp, chunk)))
+def _to_lines(nlp: Language, fields: Fields, chunk: list[Row], task: Task) -> list[bytes]:
+    return list(map(to_line, task(fields, nlp, chunk)))
 
 
 def _chunks(fields: Fields, rows: Iterable[Row]) -> Iterator[list[Row]]:
@@ -90,5 +100,5 @@ def _start_worker() -> None:
 _load_once = cache(PipelineOptions.load)
 
 
-def _work(options: PipelineOptions, fields: Fields, chunk: list[Row]) -> list[bytes]:
-    return _to_lines(_load_once(options), fields, chunk)
+def _work(options: PipelineOptions, fields: Fields, chunk: list[Row], task: Task) -> list[bytes]:
+    return _to_lines(_load_once(options), fields, chunk, task)

@@ -21,6 +21,9 @@ def annotate(
     source: Annotated[Path, Argument(metavar="IN", help="A file, a folder, or - for a pipe.")],
     target: Annotated[Path, Argument(metavar="OUT", help="The file to write, or - for a pipe.")],
     format: Annotated[str | None, Option(help=f"Of OUT: {', '.join(outputs.WRITERS)}.")] = None,
+    select: Annotated[
+        int | None, Option(min=1, metavar="N", help="Write only the N texts most worth labelling.")
+    ] = None,
     input_format: Annotated[str | None, Option(help=f"{', '.join(inputs.FORMATS)}.")] = None,
     encoding: Annotated[str | None, Option(help="Of IN. Detected unless given.")] = None,
     text_field: Annotated[str, Option(help="The field or column that holds the text.")] = "text",
@@ -35,7 +38,7 @@ def annotate(
     """Find entities in text, JSONL or CSV files. Run it again to resume after a kill."""
     texts = inputs.Input(source, Fields(text_field, title_field), input_format, encoding)
     options = PipelineOptions(model, threshold, dictionary, dictionary_encoding)
-    job = Job(options, texts, target, format, n_process)
+    job = Job(options, texts, target, format, n_process, select)
     with report_errors():
         typer.echo(_run_on_ray(job, ray, gpu_id) if ray else _run_here(job, gpu_id), err=True)
 
@@ -50,6 +53,8 @@ def _run_here(job: Job, gpu_id: int) -> str:
 
 
 def _run_on_ray(job: Job, address: str, gpu_id: int) -> str:
+    if job.select:
+        fail("--select does not run on Ray. Leave out --ray, and use --n-process for more cores.")
     require_extra("ray", "ray")
     from spacy_zh_attn_ner.annotate.cluster import run_on_ray
 
