@@ -17,13 +17,11 @@ from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.scores import Scores
 from spacy_zh_attn_ner.nn.crf import ChainCRF
 from spacy_zh_attn_ner.util.arrays import Floats
+from spacy_zh_attn_ner.util.logistic import fit_logistic
 
 # One article in this many is held out, but none of the first few, and none past the last.
 PERIOD = 8
 FIRST, LAST = 2 * PERIOD, 1000 * PERIOD
-# How strongly the weights are pulled toward the prior.
-PENALTY = 2.0
-NEWTON_STEPS = 8
 
 
 class RankerTrainer:
@@ -67,8 +65,7 @@ class RankerTrainer:
         table = np.concatenate(list(self._tables.values()))
         # A model that goes on training starts from what it had learned.
         self._prior = self._prior or self.ranker.weights or PRIOR
-        weights = _fit_logistic(table[:, :-1], table[:, -1], self._prior)
-        self.ranker.weights = Salience(*weights.tolist())
+        self.ranker.weights = Salience(*fit_logistic(table[:, :-1], table[:, -1], self._prior))
 
     def _is_held_out(self, gold: Gold) -> bool:
         if gold.core is None:
@@ -77,22 +74,3 @@ class RankerTrainer:
         if number < LAST:
             self._numbers[key] = number
         return FIRST <= number < LAST and number % PERIOD == 0
-
-
-def _fit_logistic(features: Floats, is_core: Floats, prior: Salience) -> Floats:
-    """Fits logistic regression by Newton's method, with an L2 penalty toward `prior`.
-
-    It starts from zero: from further out its first steps may overshoot.
-
-    features: (cluster, feature)
-    is_core: (cluster,)
-    Returns: (feature,)
-    """
-    weights = np.zeros(len(PRIOR))
-    for _ in range(NEWTON_STEPS):
-        probabilities = (1 + np.tanh(features @ weights / 2)) / 2
-        gradient = features.T @ (probabilities - is_core) + PENALTY * (weights - prior)
-        variances = probabilities * (1 - probabilities)
-        hessian = (features.T * variances) @ features + PENALTY * np.eye(len(PRIOR))
-        weights -= np.linalg.solve(hessian, gradient)
-    return weights

@@ -91,7 +91,9 @@ class Decoder:
             for index, start, end, type_, confidence in zip(
                 *(c.tolist() for c in columns), strict=True
             ):
-                found[index].append(TokenEntity(start, end, scheme.label_of(type_), confidence))
+                if scaling := scheme.scalings.get(label := scheme.label_of(type_)):
+                    confidence = scaling(confidence)
+                found[index].append(TokenEntity(start, end, label, confidence))
         return found
 
     def _confidences(self, scheme: LabelScheme, path: Ints, firsts: Ints, lasts: Ints) -> Floats:

@@ -6,6 +6,7 @@ from itertools import product
 
 from spacy_zh_attn_ner.model import tags
 from spacy_zh_attn_ner.model.edges import EdgeCounts
+from spacy_zh_attn_ner.model.platt import PlattScaling
 
 
 @dataclass
@@ -18,6 +19,8 @@ class LabelScheme:
     #: Each type's (label, sentiment), as indices. Without joint tags the sentiment is 0.
     types: list[tuple[int, int]] = field(default_factory=list)
     edges: EdgeCounts = field(default_factory=EdgeCounts)
+    #: The calibration of each label that has one.
+    scalings: dict[str, PlattScaling] = field(default_factory=dict)
 
     @property
     def n_tags(self) -> int:

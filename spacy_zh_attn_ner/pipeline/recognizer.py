@@ -214,7 +214,7 @@ class Recognizer(TrainablePipe):
         for label in labels or ():
             self.add_label(label)
         self.ranker.weights, self.ranker_trainer = None, RankerTrainer(self.ranker)
-        self.scheme.edges = EdgeCounts()
+        self.scheme.edges, self.scheme.scalings = EdgeCounts(), {}
         golds = [read_gold(example) for example in get_examples()]
         self._grow_vocabularies(golds)
         if self.sentiments and not self.scheme.has_sentiment:
@@ -241,6 +241,8 @@ class Recognizer(TrainablePipe):
         batch = self.shim.preprocess([eg.predicted for eg in examples], [g.text for g in golds])
         if batch.packed.line_breaks.all():
             return losses
+        if not self.teacher:  # They fit the old weights, to which only a teacher holds the model.
+            self.scheme.scalings = {}
         set_dropout_rate(self.model, drop)
         scores, loss = self._backpropagate(batch, golds)
         self.ranker_trainer.update(held_out, scores, self.scheme, self.value_labels)

@@ -14,6 +14,7 @@ from spacy_zh_attn_ner.core_entities.ranking import Ranker
 from spacy_zh_attn_ner.core_entities.salience import Salience
 from spacy_zh_attn_ner.model.edges import EdgeCounts
 from spacy_zh_attn_ner.model.labels import LabelScheme
+from spacy_zh_attn_ner.model.platt import PlattScaling
 from spacy_zh_attn_ner.model.wrapper import TaggerShim
 from spacy_zh_attn_ner.pipeline.migrations import migrate
 from spacy_zh_attn_ner.util.versions import MODEL_FORMAT, require_format
@@ -33,6 +34,7 @@ def to_files(
         "sentiments": scheme.sentiments,
         "entity_types": scheme.types,
         "edge_counts": asdict(scheme.edges),
+        "calibration": {label: each._asdict() for label, each in scheme.scalings.items()},
         "core_weights": ranker.weights and ranker.weights._asdict(),
     }
     writers = {CFG: lambda: srsly.json_dumps(cfg).encode(), WEIGHTS: shim.to_bytes}
@@ -55,6 +57,8 @@ def from_files(
         scheme.labels, scheme.sentiments = cfg["labels"], cfg["sentiments"]
         scheme.types = [(label, sentiment) for label, sentiment in cfg["entity_types"]]
         scheme.edges = EdgeCounts(**cfg["edge_counts"])
+        scalings = cfg.get("calibration", {}).items()
+        scheme.scalings = {label: PlattScaling(**each) for label, each in scalings}
         ranker.weights = cfg["core_weights"] and Salience(**cfg["core_weights"])
     shim.from_tensors(tensors)
     if tensors and shim.network.sizes != (scheme.n_tags, scheme.n_head_classes):

@@ -9,10 +9,11 @@ from spacy.training.loop import train
 from thinc.api import Config
 from wasabi import msg
 
+from spacy_zh_attn_ner.training.calibration import calibrate_saved
 from spacy_zh_attn_ner.training.config import explaining
 from spacy_zh_attn_ner.training.extension import start_extension
 from spacy_zh_attn_ner.training.inputs import fingerprint, input_paths
-from spacy_zh_attn_ner.training.output import STAMP, OutputFolder
+from spacy_zh_attn_ner.training.output import MODELS, STAMP, OutputFolder
 from spacy_zh_attn_ner.util.errors import InputError
 
 
@@ -35,6 +36,8 @@ def train_model(
     draft = output.new_draft()
     msg.info(f"Until it finishes, its checkpoints go to {draft}")
     train(nlp, draft, use_gpu=gpu_id, stdout=sys.stdout, stderr=sys.stderr)
+    for name in MODELS:
+        calibrate_saved(draft / name)
     output.finish(draft, inputs)
     msg.good(f"Moved the finished {title} to {output.path / 'model-best'}")
 

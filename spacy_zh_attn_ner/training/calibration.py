@@ -1,0 +1,45 @@
+"""Calibrates the confidences of a model that has finished training, on its dev split."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.util import load_model_from_path, resolve_dot_names
+
+from spacy_zh_attn_ner.doc.extensions import get_value
+from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.evaluation.entities import scorable_entities
+from spacy_zh_attn_ner.model.platt import PlattScaling
+
+# Enough for two parameters, and little enough for a transformer on a CPU.
+MAX_TEXTS = 1000
+
+
+def calibrate_saved(folder: Path) -> None:
+    """Calibrates each recognizer that was trained, and saves its settings again."""
+    nlp = load_model_from_path(folder)
+    frozen = nlp.config["training"]["frozen_components"]
+    for name, pipe in nlp.pipeline:
+        if nlp.get_pipe_meta(name).factory == "zh_attn_ner" and name not in frozen:
+            _calibrate(nlp, pipe)
+            pipe.to_disk(folder / name, exclude=["model"])  # type: ignore[attr-defined]
+
+
+def _calibrate(nlp: Language, pipe: Any) -> None:
+    """Fits one scaling for all the labels that dev marks. Any other label keeps what it had."""
+    config = nlp.config.interpolate()
+    (corpus,) = resolve_dot_names(config, [config["training"]["dev_corpus"]])
+    examples = list(islice(corpus(nlp), MAX_TEXTS))
+    golds = list(map(read_gold, examples))
+    marked = {label for gold in golds for label in gold.labels or pipe.labels}
+    kept, pipe.scheme.scalings, pipe.threshold = pipe.scheme.scalings, {}, 0.0
+    later = nlp.pipe_names[nlp.pipe_names.index(pipe.name) + 1 :]
+    guesses = []
+    for doc, gold in zip(nlp.pipe((eg.x for eg in examples), disable=later), golds, strict=True):
+        scorable, right = scorable_entities(doc, gold), set(gold.entities)
+        for ent in doc.ents:
+            entity = ent.start_char, ent.end_char, ent.label_
+            if entity in scorable and (marginal := get_value("confidence", ent)) is not None:
+                guesses.append((marginal, entity in right))
+    pipe.scheme.scalings = kept | dict.fromkeys(sorted(marked), PlattScaling.fit(guesses))
