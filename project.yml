@@ -244,6 +244,12 @@ assets:
   - dest: assets/open/tatoeba/cmn.txt
     url: https://raw.githubusercontent.com/DaoChaShao/py-st-dl-translater-2.0/620408eda1721f683e2413778ad19e4f94691053/data/cmn.txt
     checksum: "cf9324e85fc1b8ee05c794cb7ff74e45"
+  - dest: assets/open/thuocl/THUOCL_diming.txt
+    url: https://raw.githubusercontent.com/thunlp/THUOCL/a30ce79d895d01ab5132a5c74c29703ff7efb4cc/data/THUOCL_diming.txt
+    checksum: "850b54b479255470d54edcea45e2c0e1"
+  - dest: assets/open/thuocl/THUOCL_lishimingren.txt
+    url: https://raw.githubusercontent.com/thunlp/THUOCL/a30ce79d895d01ab5132a5c74c29703ff7efb4cc/data/THUOCL_lishimingren.txt
+    checksum: "94250fdb063de5579f2bb105a65dca7d"
 
 workflows:
   train: [plan, fetch, convert, fit, evaluate, report, show]
@@ -349,7 +355,7 @@ commands:
         --vectors '${vars.vectors}' --seed ${vars.seed} --gpu-id ${vars.gpu_id} ${vars.overrides}
 
   - name: ready-prepare
-    help: Fetch the ready pipeline's sources, and make its name list, phrases and raw text
+    help: Fetch the ready pipeline's sources, and make its name lists, phrases and raw text
     script:
       - python scripts/check_written.py
       - python -m spacy_zh_attn_ner project fetch open
@@ -385,7 +391,8 @@ commands:
         python -m spacy_zh_attn_ner project distill ready ready ready
         --raw assets/generated/raw.txt --teacher training/ready-teacher/model-last
         --vectors '${vars.vectors}' --seed ${vars.seed} --gpu-id ${vars.gpu_id}
-        paths.names=assets/generated/names.tsv ${vars.overrides}
+        paths.names=assets/generated/names.tsv paths.gazetteer=assets/generated/gazetteer.tsv
+        ${vars.overrides}
 
   - name: ready-ship
     help: Put the trained model into the package

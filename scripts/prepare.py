@@ -24,6 +24,10 @@ def write_lines(name: str, lines: list[str]) -> None:
     print(f"Wrote {OUTPUT / name}: {len(lines):,} lines, {sum(map(len, lines)):,} characters")
 
 
+def as_rows(names: dict[str, list[str]]) -> list[str]:
+    return [f"{name}\t{label}" for label, own in names.items() for name in own]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--vectors", default="auto", help="as the project's vars.vectors")
@@ -31,8 +35,8 @@ def main() -> None:
     rng = random.Random(0)
     names = {path.stem: read_list(path) for path in sorted(NAMES.glob("*.txt"))}
     regular = {label: values.sample(label, VALUES_PER_LABEL, rng) for label in values.FORMS}
-    rows = [f"{name}\t{label}" for label, own in (names | regular).items() for name in own]
-    write_lines("names.tsv", rows)
+    write_lines("names.tsv", as_rows(names | regular))
+    write_lines("gazetteer.tsv", as_rows(names | sources.name_lists()))
     write_lines("phrases.txt", phrases.labelled(names, rng))
     words = load_word_vectors("zh_core_web_md" if vectors == "auto" else vectors).rows
     write_lines("raw.txt", [*sources.raw_texts(rng), *phrases.unlabelled(words, names, rng)])

@@ -1,4 +1,4 @@
-"""The raw text of the openly licensed sources, which project.yml lists under assets/open/."""
+"""The raw text and names of the openly licensed sources, which project.yml lists under assets/open/."""
 
 import csv
 import json
@@ -65,6 +65,19 @@ SOURCES = {
     "drcd": (_paragraphs, 250_000),
     "wikipedia": (_json_field("text"), 200_000),
 }
+
+
+#: They hold common nouns too. With labels of their own, the model learns how far to trust them.
+NAME_LISTS = {"PLACE": "THUOCL_diming.txt", "FIGURE": "THUOCL_lishimingren.txt"}
+
+
+def name_lists() -> dict[str, list[str]]:
+    lines = {
+        label: _read(FOLDER / "thuocl" / name).split("\n") for label, name in NAME_LISTS.items()
+    }
+    return {
+        label: [line.split()[0] for line in own if line.strip()] for label, own in lines.items()
+    }
 
 
 def raw_texts(rng: Random) -> Iterator[str]:
