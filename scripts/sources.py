@@ -1,4 +1,4 @@
-"""The raw text and names of the openly licensed sources, which project.yml lists under assets/open/."""
+"""The text and names of the openly licensed sources, which project.yml lists in assets/open/."""
 
 import csv
 import json
@@ -72,11 +72,10 @@ NAME_LISTS = {"PLACE": "THUOCL_diming.txt", "FIGURE": "THUOCL_lishimingren.txt"}
 
 
 def name_lists() -> dict[str, list[str]]:
-    lines = {
-        label: _read(FOLDER / "thuocl" / name).split("\n") for label, name in NAME_LISTS.items()
-    }
+    """The names of each label. In the files, each is followed by its frequency."""
     return {
-        label: [line.split()[0] for line in own if line.strip()] for label, own in lines.items()
+        label: [line.split()[0] for line in read_list(FOLDER / "thuocl" / name) if line.strip()]
+        for label, name in NAME_LISTS.items()
     }
 
 
