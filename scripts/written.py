@@ -8,4 +8,4 @@ TARGETED, UNLABELLED = FOLDER / "targeted", FOLDER / "unlabelled"
 
 
 def read_list(path: Path) -> list[str]:
-    return path.read_text("utf-8").splitlines()
+    return path.read_text("utf-8-sig").splitlines()
