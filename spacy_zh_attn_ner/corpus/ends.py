@@ -68,8 +68,7 @@ class _Evidence:
         if inclusive >= _PROOF * max(exclusive, 1):
             return Ends.INCLUSIVE, "Ends are inclusive, as the edges of texts and words show"
         runs_past = self.edges[Ends.EXCLUSIVE] and not self.edges[Ends.INCLUSIVE]
-        leans_inclusive = inclusive > exclusive or 2 * inclusive >= exclusive + _PROOF
-        if leans_inclusive and not runs_past:
+        if 2 * inclusive >= exclusive + _PROOF and not runs_past:
             raise CorpusError(
                 f"{first.location.path} does not settle whether its spans' ends are inclusive."
                 f"{self.example} Pass --ends inclusive or --ends exclusive."

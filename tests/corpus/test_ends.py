@@ -4,7 +4,7 @@ import json
 
 import pytest
 from converting import ROOT, from_rows, row
-from samples import CLEAN, ROWS, SPANS, TEXT
+from samples import CLEAN, ROWS, SPANS
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
@@ -52,13 +52,8 @@ def test_a_file_that_leans_to_inclusive_asks_for_the_option():
         from_rows(*[UNSETTLED] * 5)
 
 
-def test_one_span_that_leans_to_inclusive_asks_for_the_option():
-    with pytest.raises(CorpusError, match=r"in\.txt:1, LOC '临溪' .* be '临溪县'\. Pass --ends"):
-        from_rows(row(TEXT, (4, 6, "LOC")))
-
-
-def test_a_file_that_shows_nothing_is_exclusive_and_says_so():
-    result = from_rows(row("杭州雨很多", (0, 2, "LOC")), strict=True)
+def test_a_file_that_shows_next_to_nothing_is_exclusive_and_says_so():
+    result = from_rows(row("杭州市很美", (0, 2, "LOC")), strict=True)
     assert result.entities == [("杭州", "LOC")] and "pass --ends inclusive" in str(result.report)
 
 
