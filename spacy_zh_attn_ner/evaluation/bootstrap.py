@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from spacy.scorer import PRFScore
@@ -17,7 +17,9 @@ _SEED = 0
 type _Rows = Mapping[tuple[float, ...], int]
 
 
-class Interval(NamedTuple):
+# Not a named tuple, which `nlp.evaluate` would turn into a plain one.
+@dataclass(frozen=True)
+class Interval:
     """The bounds of a score, and its support: the number of texts that have gold for it."""
 
     low: float

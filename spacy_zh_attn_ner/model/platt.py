@@ -26,7 +26,9 @@ class PlattScaling(NamedTuple):
         features = np.array([(_logit(marginal), 1) for marginal, _ in guesses]).reshape(-1, 2)
         targets = np.array([is_right for _, is_right in guesses], dtype=float)
         slope, intercept = fit_logistic(features, targets, prior=(1, 0))
-        return cls(max(slope, _MIN_SLOPE), intercept)
+        if slope < _MIN_SLOPE:  # The line turns about its middle.
+            slope, intercept = _MIN_SLOPE, intercept + (slope - _MIN_SLOPE) * features[:, 0].mean()
+        return cls(slope, float(intercept))
 
     def __call__(self, marginal: float) -> float:
         return 1 / (1 + math.exp(-self.slope * _logit(marginal) - self.intercept))

@@ -1,36 +1,36 @@
 """Calibrates the confidences of a model that has finished training, on its dev split."""
 
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.util import load_model_from_path, resolve_dot_names
+from spacy.training import Example
+from spacy.util import load_model_from_path
 
 from spacy_zh_attn_ner.doc.extensions import get_value
 from spacy_zh_attn_ner.doc.gold import read_gold
 from spacy_zh_attn_ner.evaluation.entities import scorable_entities
 from spacy_zh_attn_ner.model.platt import PlattScaling
+from spacy_zh_attn_ner.training.corpus import Reader
 
 # Enough for two parameters, and little enough for a transformer on a CPU.
 MAX_TEXTS = 1000
 
 
-def calibrate_saved(folder: Path) -> None:
+def calibrate_saved(folder: Path, dev: Reader) -> None:
     """Calibrates each recognizer that was trained, and saves its settings again."""
     nlp = load_model_from_path(folder)
     frozen = nlp.config["training"]["frozen_components"]
     for name, pipe in nlp.pipeline:
         if nlp.get_pipe_meta(name).factory == "zh_attn_ner" and name not in frozen:
-            _calibrate(nlp, pipe)
+            _calibrate(nlp, pipe, list(islice(dev(nlp), MAX_TEXTS)))
             pipe.to_disk(folder / name, exclude=["model"])  # type: ignore[attr-defined]
 
 
-def _calibrate(nlp: Language, pipe: Any) -> None:
+def _calibrate(nlp: Language, pipe: Any, examples: Sequence[Example]) -> None:
     """Fits one scaling for all the labels that dev marks. Any other label keeps what it had."""
-    config = nlp.config.interpolate()
-    (corpus,) = resolve_dot_names(config, [config["training"]["dev_corpus"]])
-    examples = list(islice(corpus(nlp), MAX_TEXTS))
     golds = list(map(read_gold, examples))
     marked = {label for gold in golds for label in gold.labels or pipe.labels}
     kept, pipe.scheme.scalings, pipe.threshold = pipe.scheme.scalings, {}, 0.0

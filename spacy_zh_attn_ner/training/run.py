@@ -6,6 +6,7 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
+from spacy.util import resolve_dot_names
 from thinc.api import Config
 from wasabi import msg
 
@@ -36,8 +37,9 @@ def train_model(
     draft = output.new_draft()
     msg.info(f"Until it finishes, its checkpoints go to {draft}")
     train(nlp, draft, use_gpu=gpu_id, stdout=sys.stdout, stderr=sys.stderr)
+    (dev,) = resolve_dot_names(config.interpolate(), [nlp.config["training"]["dev_corpus"]])
     for name in MODELS:
-        calibrate_saved(draft / name)
+        calibrate_saved(draft / name, dev)
     output.finish(draft, inputs)
     msg.good(f"Moved the finished {title} to {output.path / 'model-best'}")
 

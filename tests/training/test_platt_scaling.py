@@ -10,6 +10,7 @@ from helpers import TINY_CORPUS, confidences, examples_of, write_corpus
 from spacy_zh_attn_ner.evaluation.calibration import expected_calibration_error
 from spacy_zh_attn_ner.model.platt import PlattScaling
 from spacy_zh_attn_ner.training.calibration import calibrate_saved
+from spacy_zh_attn_ner.training.corpus import make_corpus
 
 TEXT = "王建军昨天去了南京。"
 
@@ -47,7 +48,5 @@ def test_the_workflow_calibrates_and_more_training_undoes_it(own_nlp):
 def test_a_dev_split_that_disagrees_lowers_the_confidence(model_path, tmp_path):
     folder = shutil.copytree(model_path, tmp_path / "model")
     dev = write_corpus(tmp_path / "dev.spacy", [(TEXT, [])] * 50 + TINY_CORPUS[:1])
-    config = spacy.util.load_config(folder / "config.cfg", {"paths.dev": str(dev)})
-    config.to_disk(folder / "config.cfg")
-    calibrate_saved(folder)
+    calibrate_saved(folder, make_corpus(dev))
     assert max(confidences(spacy.load(folder)(TEXT))) < 0.3
