@@ -11,7 +11,7 @@ from spacy_zh_attn_ner.util.errors import SetupError
 
 PEAK = "training.optimizer.learn_rate.peak"
 #: What a config's settings are multiplied by. Weight decay would wear away what the base knows.
-FACTORS = {PEAK: 0.25, "training.optimizer.L2": 0.0}
+FACTORS = {PEAK: 0.125, "training.optimizer.L2": 0.0}
 # What only a new model reads, as its training starts.
 _VECTORS = ("paths.vectors", "paths.char_vectors")
 _STARTING_PATHS = (*_VECTORS, "paths.gazetteer", "paths.encoder")

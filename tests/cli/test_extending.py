@@ -24,7 +24,7 @@ def train(*options):
 
 
 def test_a_corpus_of_titles_adds_them_and_keeps_the_rest():
-    steps = "training.max_steps=60", "training.eval_frequency=59"
+    steps = "training.max_steps=100", "training.eval_frequency=100"
     result = train("--extend", READY, "--label-map", "职位=TITLE", *steps)
     assert result.exit_code == 0 and "New labels: TITLE" in result.output
     nlp = spacy.load("training/new/model-last")
