@@ -68,7 +68,7 @@ def marking_only(records: Iterable[Record], labels: Collection[str]) -> Iterator
 def rename_labels(records: Iterable[Record], names: Mapping[str, str]) -> Iterator[Record]:
     for record in records:
         mentions = record.mentions and [
-            replace(each, label=names[each.label]) if each.label in names else each
+            replace(each, label=names[each.label]) if each.label and each.label in names else each
             for each in record.mentions
         ]
         labels = record.labels and tuple(sorted({names.get(each, each) for each in record.labels}))
