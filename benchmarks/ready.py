@@ -77,7 +77,7 @@ def lac_finder() -> Finder:
     lac = LAC()
 
     def find(text: str) -> list[Entity]:
-        words, tags = lac.run(text)
+        words, tags = zip(*lac.run(text), strict=True)
         spans = pairwise(accumulate(map(len, words), initial=0))
         return [(*span, tag) for span, tag in zip(spans, tags, strict=True)]
 
