@@ -34,7 +34,6 @@ corpora:
   sample:
     format: jsonl
     files: {train: train.jsonl, dev: dev.jsonl, test: test.jsonl}
-    vectors: none
   # Peng and Dredze (2015), revised by He and Sun (2016). Annotations: CC BY-SA 3.0.
   weibo:
     format: weibo

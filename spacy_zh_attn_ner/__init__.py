@@ -6,7 +6,8 @@ from typing import Any
 from spacy.language import Language
 from spacy.util import load_model_from_path
 
-#: The ready pipeline's files.
+#: The ready pipeline's name, wherever a model is asked for, and its files.
+READY_NAME = __name__
 READY = Path(__file__).parent / "ready"
 
 

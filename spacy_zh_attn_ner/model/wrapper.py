@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Self, cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from thinc.types import Floats2d
 from thinc.util import torch2xp, xp2torch
 from torch import Tensor
 
+from spacy_zh_attn_ner import READY_NAME
 from spacy_zh_attn_ner.doc import boundaries
 from spacy_zh_attn_ner.features import windows
 from spacy_zh_attn_ner.features.featurizer import Featurizer
@@ -20,6 +22,7 @@ from spacy_zh_attn_ner.features.gazetteer import Entries, index_names
 from spacy_zh_attn_ner.features.pretrained import load_char_vectors, load_word_vectors
 from spacy_zh_attn_ner.features.segmenters import Segmenter
 from spacy_zh_attn_ner.model import tags
+from spacy_zh_attn_ner.model.ready import ReadyTensors
 from spacy_zh_attn_ner.model.scores import Batch, Gradients, Scores
 from spacy_zh_attn_ner.model.shim import LazyShim, with_prefix
 from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
@@ -30,6 +33,8 @@ from spacy_zh_attn_ner.nn.span_head import SpanHead
 
 # The span head's learning rate, as a multiple of the rest's.
 HEAD_RATE = 0.4
+# That of the weights that come from the ready pipeline.
+PRETRAINED_RATE = 0.3
 # This keeps its gradients from being clipped, and Adam undoes it. An article tends to have one
 # sentiment, and clipped batches all count alike, so the commonest class would win all.
 HEAD_GRADIENT_SCALE = 0.002
@@ -75,6 +80,7 @@ class TaggerShim(LazyShim):
         self.context_width = context_width
         #: The learning rate of the head's n-grams, as a multiple. The schedule may raise it.
         self.ngram_rate = HEAD_RATE
+        self._pretrained: frozenset[str] = frozenset()
 
     @property
     def featurizer(self) -> Featurizer:
@@ -91,6 +97,8 @@ class TaggerShim(LazyShim):
         return self.network.emit.weight.device
 
     def rate_of(self, name: str) -> float:
+        if name in self._pretrained:
+            return PRETRAINED_RATE
         name = name.removeprefix("masked.")
         if name == "head.ngrams":
             return self.ngram_rate
@@ -121,14 +129,32 @@ class TaggerShim(LazyShim):
         featurizer, vectors = Featurizer.blank(self.architecture.segmenter), {}
         if gazetteer is not None:
             featurizer.gazetteer = index_names(gazetteer, featurizer.folding)
-        widths = self.architecture.embed.widths
-        if word_vectors and (width := max(widths.get(name, 0) for name in HASHED)):
-            words = load_word_vectors(word_vectors)
-            vectors["word_vector"] = featurizer.adopt_word_vectors(words, width)
-        if char_vectors:
-            chars = load_char_vectors(char_vectors)
-            vectors["char_vector"] = featurizer.adopt_char_vectors(chars, widths["char"])
-        self._build(featurizer, 1, 0, {name: torch.from_numpy(v) for name, v in vectors.items()})
+        widths, ready = self.architecture.embed.widths, cache(ReadyTensors)
+        width = max(widths.get(name, 0) for name in HASHED)
+        if width and word_vectors == READY_NAME:
+            featurizer.vector_words = ready().vector_words
+            vectors["word_vector"] = ready().vectors("word_vector", width)
+        elif width and word_vectors:
+            table = featurizer.adopt_word_vectors(load_word_vectors(word_vectors), width)
+            vectors["word_vector"] = torch.from_numpy(table)
+        if char_vectors == READY_NAME:
+            featurizer.vector_chars = ready().vector_chars
+            vectors["char_vector"] = ready().vectors("char_vector", widths["char"])
+        elif char_vectors:
+            table = featurizer.adopt_char_vectors(load_char_vectors(char_vectors), widths["char"])
+            vectors["char_vector"] = torch.from_numpy(table)
+        self._build(featurizer, 1, 0, vectors)
+        self._pretrained = frozenset()
+
+    def adopt_ready_weights(self) -> bool:
+        """Takes the ready pipeline's embedding and encoder if they fit, and says whether so."""
+        if not (ready := ReadyTensors()).fit(self.network):
+            return False
+        self.featurizer.chars = ready.chars
+        self.grow(*self.network.sizes)
+        self.network.load_state_dict(ready.weights, strict=False)
+        self._pretrained = frozenset(ready.weights)
+        return True
 
     def grow(self, n_tags: int, n_classes: int) -> None:
         """Makes room for new tags, sentiments and characters, keeping every learned weight."""

@@ -14,6 +14,7 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
+from spacy_zh_attn_ner import READY_NAME
 from spacy_zh_attn_ner.core_entities.fitting import RankerTrainer
 from spacy_zh_attn_ner.core_entities.ranking import Ranker
 from spacy_zh_attn_ner.core_entities.salience import MAX_CANDIDATES
@@ -39,6 +40,7 @@ from spacy_zh_attn_ner.pipeline.annotations import (
     set_sentiments,
     spans_of,
 )
+from spacy_zh_attn_ner.training.credit import ready_credit
 from spacy_zh_attn_ner.training.joining import join_opposites
 from spacy_zh_attn_ner.training.loss import Targets, sentiment_loss
 from spacy_zh_attn_ner.training.swapping import swap_entities
@@ -203,14 +205,21 @@ class Recognizer(TrainablePipe):
         labels: list[str] | None = None,
         vectors: str | None = None,
         char_vectors: str | None = None,
+        weights: str | None = None,
         gazetteer: Sequence[tuple[str, str]] | None = None,
     ) -> None:
-        """Starts from fresh weights. `vectors="none"` turns off both kinds of vectors."""
+        """Starts a new model. `vectors="none"` turns off both kinds of vectors."""
         validate_get_examples(get_examples, "Recognizer.initialize")
         if is_off(vectors):
             vectors = char_vectors = None
         char_vectors = None if is_off(char_vectors) else char_vectors
+        if weights and weights != READY_NAME and not is_off(weights):
+            raise SetupError(f"weights must be {READY_NAME} or none. To use {weights}, extend it.")
         self.shim.initialize(char_vectors, vectors, gazetteer)
+        # The ready weights mean nothing with other vectors.
+        asks_for_ready = weights == vectors == char_vectors == READY_NAME
+        if asks_for_ready and self.shim.adopt_ready_weights() and nlp is not None:
+            nlp.meta |= ready_credit()
         for label in labels or ():
             self.add_label(label)
         self.ranker.weights, self.ranker_trainer = None, RankerTrainer(self.ranker)

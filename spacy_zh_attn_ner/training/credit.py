@@ -17,8 +17,13 @@ def inherited_meta(base: Meta) -> Meta:
     """The part of a base's meta that still holds for a model that was trained from it."""
     meta = {key: base[key] for key in ("license", "sources", "requirements") if base.get(key)}
     if (base.get("name"), base.get("license")) == ("ready", READY_CREDIT["license"]):
-        meta["sources"] = [READY_CREDIT, *_ready_sources()]
+        meta |= ready_credit()
     return meta
+
+
+def ready_credit() -> Meta:
+    """What the meta of a model that holds the ready pipeline's weights must say."""
+    return {"license": READY_CREDIT["license"], "sources": [READY_CREDIT, *_ready_sources()]}
 
 
 def _ready_sources() -> list[dict[str, str]]:

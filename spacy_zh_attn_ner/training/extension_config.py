@@ -14,7 +14,7 @@ PEAK = "training.optimizer.learn_rate.peak"
 FACTORS = {PEAK: 0.125, "training.optimizer.L2": 0.0}
 # What only a new model reads, as its training starts.
 _VECTORS = ("paths.vectors", "paths.char_vectors")
-_STARTING_PATHS = (*_VECTORS, "paths.gazetteer", "paths.encoder")
+_STARTING_PATHS = (*_VECTORS, "paths.weights", "paths.gazetteer", "paths.encoder")
 _FIXED = (*_STARTING_PATHS, "paths.extend", "components.*.model.*", "initialize.components.*")
 
 

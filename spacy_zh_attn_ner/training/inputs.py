@@ -6,17 +6,18 @@ from pathlib import Path
 from spacy.util import dict_to_dot
 from thinc.api import Config
 
+from spacy_zh_attn_ner import READY, READY_NAME
 from spacy_zh_attn_ner.files.checksums import digest
 
 
 def input_paths(config: Config) -> dict[str, Path]:
     """The settings that name a file or folder that is there, such as a split or the gazetteer."""
-    return {
-        key: Path(value)
+    paths = {
+        key: READY if value == READY_NAME else Path(value)
         for key, value in dict_to_dot(config.interpolate()).items()
-        if not key.startswith(("nlp.", "training."))
-        if isinstance(value, str) and value and Path(value).exists()
+        if not key.startswith(("nlp.", "training.")) and isinstance(value, str) and value
     }
+    return {key: path for key, path in paths.items() if path.exists()}
 
 
 def fingerprint(config: Config) -> str:

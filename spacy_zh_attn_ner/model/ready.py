@@ -1,0 +1,45 @@
+"""The ready pipeline's vectors and weights, from which a new model can start."""
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from spacy_zh_attn_ner import READY
+from spacy_zh_attn_ner.features.featurizer import CharIndex
+from spacy_zh_attn_ner.features.words import WordIndex
+from spacy_zh_attn_ner.model.shim import with_prefix
+from spacy_zh_attn_ner.nn.network import Network
+
+_CHARS = "embed.learned.char"
+
+
+class ReadyTensors:
+    """The saved tensors. They are always in the current format, so they need no migration."""
+
+    def __init__(self) -> None:
+        tensors = safetensors.torch.load_file(READY / "zh_attn_ner/model.safetensors")
+        arrays = {name: t.numpy() for name, t in with_prefix("features.", tensors).items()}
+        self.chars = CharIndex(arrays["chars"])
+        self.vector_chars = CharIndex(arrays["vector_chars"])
+        self.vector_words = WordIndex(arrays["word_hashes"], arrays["word_rows"])
+        self._vectors = with_prefix("network.embed.pretrained.", tensors)
+        #: The weights that do not depend on the labels or the gazetteer.
+        self.weights = _shared(with_prefix("network.", tensors))
+
+    def vectors(self, name: str, width: int) -> Tensor:
+        """A pretrained table, cut or padded to `width`. Its first columns matter most."""
+        table = self._vectors[name]
+        return torch.nn.functional.pad(table, (0, width - table.shape[1]))
+
+    def fit(self, network: Network) -> bool:
+        """Whether the network has this embedding and encoder, whatever its characters."""
+        return _shapes(_shared(network.state_dict())) == _shapes(self.weights)
+
+
+def _shared(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    prefixes = "embed.learned.", "embed.gap.", "encoder."
+    return {name: weight for name, weight in weights.items() if name.startswith(prefixes)}
+
+
+def _shapes(weights: dict[str, Tensor]) -> dict[str, torch.Size]:
+    return {name: weight.shape[name == _CHARS :] for name, weight in weights.items()}
