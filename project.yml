@@ -18,7 +18,7 @@ vars:
   gpu_id: -1
   seed: 0
   # A spaCy pipeline with word vectors, by name or folder, or "none" for no pretrained vectors.
-  # "auto" is zh_core_web_md, unless the corpus says otherwise below.
+  # "auto" leaves it to the config, unless the corpus says otherwise below.
   vectors: auto
   # Config overrides, as in "training.max_steps=200 training.dropout=0.3".
   overrides: ""

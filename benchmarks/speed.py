@@ -21,8 +21,8 @@ import preparation
 from chart import draw
 from peer import corpus_paths
 from prediction import LAC, System
-from rows import CORPORA, DISTILLED, PEER, RUNS
-from table import Cells, read_results, write_table
+from rows import CORPORA, PEER, RUNS
+from table import Cells, write_table
 
 READY = "spacy_zh_attn_ner/ready"
 SIZES = [10_000, 100_000]
@@ -63,11 +63,6 @@ def models(options: Options) -> Cells:
             f"{saved / 1e6:.0f}" if saved else "",
             f"{each.peak_mib:,.0f}",
         ]
-    speeds = {e.name.strip("`"): each.posts[-1] for e, each in timings.items() if not e.is_peer}
-    points = {name: (speed, _f1(name)) for name, speed in speeds.items() if name in OURS}
-    # A student is a `default` model, so it has that speed.
-    points[DISTILLED] = speeds["default"], _f1(DISTILLED)
-    draw(points | {"spaCy's ner": (fastest[1], _f1(PEER))}, peer="spaCy's ner")
 
 
 def processes(options: Options) -> Cells:
@@ -146,10 +141,6 @@ def _settings(corpus: str, options: Options) -> dict[str, Any]:
     return corpus_paths(corpus) | {"paths.vectors": options.vectors}
 
 
-def _f1(config: str) -> float:
-    return statistics.mean(run["f1"] for run in read_results()[f"weibo-{config}"])
-
-
 def _beside(value: float, ratio: float) -> str:
     return f"{value:,.0f} ({ratio:.2g}x)"
 
@@ -175,6 +166,7 @@ def main() -> None:
         lines = list(by_name[name](options))
         print(*(" | ".join(line) for line in lines), sep="\n")
         write_table(name, lines)
+    draw()
 
 
 if __name__ == "__main__":

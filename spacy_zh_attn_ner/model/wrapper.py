@@ -34,7 +34,7 @@ from spacy_zh_attn_ner.nn.span_head import SpanHead
 # The span head's learning rate, as a multiple of the rest's.
 HEAD_RATE = 0.4
 # That of the weights that come from the ready pipeline.
-PRETRAINED_RATE = 0.3
+PRETRAINED_RATE = 0.2
 # This keeps its gradients from being clipped, and Adam undoes it. An article tends to have one
 # sentiment, and clipped batches all count alike, so the commonest class would win all.
 HEAD_GRADIENT_SCALE = 0.002
@@ -78,8 +78,8 @@ class TaggerShim(LazyShim):
         super().__init__()
         self.architecture = architecture
         self.context_width = context_width
-        #: The learning rate of the head's n-grams, as a multiple. The schedule may raise it.
-        self.ngram_rate = HEAD_RATE
+        #: Learning rates, as multiples of the rest's. The schedule may raise them.
+        self.ngram_rate, self.pretrained_rate = HEAD_RATE, PRETRAINED_RATE
         self._pretrained: frozenset[str] = frozenset()
 
     @property
@@ -98,7 +98,7 @@ class TaggerShim(LazyShim):
 
     def rate_of(self, name: str) -> float:
         if name in self._pretrained:
-            return PRETRAINED_RATE
+            return self.pretrained_rate
         name = name.removeprefix("masked.")
         if name == "head.ngrams":
             return self.ngram_rate

@@ -13,7 +13,7 @@ from spacy.util import dot_to_object, registry, resolve_dot_names
 
 from spacy_zh_attn_ner.doc.gold import read_gold
 from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
-from spacy_zh_attn_ner.model.wrapper import HEAD_RATE, TaggerShim
+from spacy_zh_attn_ner.model.wrapper import HEAD_RATE, PRETRAINED_RATE, TaggerShim
 
 # Larger batches than this many times the config's are no faster on a CPU.
 MAX_BATCH_GROWTH = 4
@@ -70,13 +70,15 @@ class SizeSchedule:
 
 
 def _reduce_regularisation(nlp: Language, asked: dict[str, Any], factor: float) -> None:
-    """Scales down weight decay and swapping, which help a small corpus and hurt a large one."""
+    """Eases what helps a small corpus and hurts a large one: decay, swapping, a slow encoder."""
     if "L2" in asked["optimizer"]:
         nlp.config["training"]["optimizer"]["L2"] = factor * asked["optimizer"]["L2"]
     for _, pipe in nlp.pipeline:
         if hasattr(pipe, "swap_rate"):
             # Not in the config, or it would hold for whoever trains this model further.
             pipe.swap_rate *= factor
+        if isinstance(shim := getattr(pipe, "shim", None), TaggerShim):
+            shim.pretrained_rate = min(1.0, PRETRAINED_RATE / factor)
 
 
 def _set_ngram_rate(nlp: Language, distance: float) -> None:
