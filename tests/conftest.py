@@ -1,7 +1,14 @@
+import os
+
 import pytest
 import spacy
+import torch
 from helpers import copy_project, python
 from models import write_encoder
+
+# Tiny models gain nothing from threads, and on a busy machine those wait for each other at length.
+os.environ["OMP_NUM_THREADS"] = "1"
+torch.set_num_threads(1)
 
 
 def pytest_addoption(parser):
