@@ -35,10 +35,12 @@ def test_a_long_cell_is_read_without_raising_the_limit_of_csv(tmp_path):
     assert len(row["text"]) == 200_000 > csv.field_size_limit()
 
 
-def test_an_unpickled_pipeline_registers_its_extensions_and_keeps_the_threads(nlp):
-    pickled, threads = pickle.dumps(nlp), torch.get_num_threads()
+def test_an_unpickled_pipeline_registers_its_extensions_and_keeps_the_threads(nlp, request):
+    pickled = pickle.dumps(nlp)
+    torch.set_num_threads(2)
+    request.addfinalizer(lambda: torch.set_num_threads(1))
     Span.remove_extension("confidence")
     copy = pickle.loads(pickled)
     copy.get_pipe("zh_attn_ner").shim._home_process = -1
     assert copy("王建军去了南京").ents[0]._.confidence > 0.5
-    assert torch.get_num_threads() == threads
+    assert torch.get_num_threads() == 2

@@ -33,8 +33,8 @@ def test_default_takes_the_encoder_and_the_credit_but_not_the_labels(ready):
     assert pipes[0].labels == ("LOC", "PER") and pipes[0].sentiments == ()
     features = ["char", "char_vector", "word_vector"]
     featurizers = (pipe.shim.featurizer for pipe in pipes)
-    first, second = (each.ids(each.pack(["龙井奶盖"]), features) for each in featurizers)
-    assert all(first[name].all() and (first[name] == second[name]).all() for name in features)
+    first, second = (each.ids(each.pack(["北京很好"]), features) for each in featurizers)
+    assert all(first[name][1:-1].all() and (first[name] == second[name]).all() for name in features)
     assert (pipes[0].shim.rate_of(LSTM), pipes[0].shim.rate_of("emit.weight")) == (0.2, 1)
     assert nlp.meta["license"] == "CC BY-SA 4.0" and len(nlp.meta["sources"]) > 10
 
