@@ -34,6 +34,7 @@ corpora:
   sample:
     format: jsonl
     files: {train: train.jsonl, dev: dev.jsonl, test: test.jsonl}
+    vectors: spacy_zh_attn_ner
   # Peng and Dredze (2015), revised by He and Sun (2016). Annotations: CC BY-SA 3.0.
   weibo:
     format: weibo

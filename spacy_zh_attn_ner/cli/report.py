@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from spacy.language import Language
 from spacy.training import Example
 from typer import Argument, Option
 
@@ -33,17 +34,27 @@ def report(
     with report_errors():
         nlp = (options := PipelineOptions(model)).load()
         check_output(target, filter(None, [data, train, *options.paths(nlp)]))
-    given = read_examples(nlp, data)
-    docs = nlp.pipe(example.predicted for example in given)
-    examples = [Example(doc, example.reference) for doc, example in zip(docs, given, strict=True)]
+    examples = _predict(nlp, data)
     *_, recognizer = recognizers_of(nlp)
     require_scores(scores := recognizer.score(examples, intervals=True), data)
-    cases = [Comparison.of(example.predicted, read_gold(example)) for example in examples]
-    seen = None
+    seen = unfiltered = None
+    if recognizer.threshold:
+        recognizer.threshold = 0.0
+        unfiltered = _compare(_predict(nlp, data))
     if train:
         seen = {e.text.casefold() for eg in read_examples(nlp, train) for e in eg.reference.ents}
-    page = render(f"{model} on {data}", scores, cases, seen)
+    page = render(f"{model} on {data}", scores, _compare(examples), seen, unfiltered)
     with report_errors(), atomic_write(target) as draft:
         draft.write_bytes(page.encode(errors="replace"))
     warn_if_too_small(scores, data)
     typer.echo(f"Wrote {target}")
+
+
+def _predict(nlp: Language, data: Path) -> list[Example]:
+    given = read_examples(nlp, data)
+    docs = nlp.pipe(example.predicted for example in given)
+    return [Example(doc, example.reference) for doc, example in zip(docs, given, strict=True)]
+
+
+def _compare(examples: list[Example]) -> list[Comparison]:
+    return [Comparison.of(example.predicted, read_gold(example)) for example in examples]

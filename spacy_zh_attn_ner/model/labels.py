@@ -19,8 +19,14 @@ class LabelScheme:
     #: Each type's (label, sentiment), as indices. Without joint tags the sentiment is 0.
     types: list[tuple[int, int]] = field(default_factory=list)
     edges: EdgeCounts = field(default_factory=EdgeCounts)
+    #: The labels that mark common nouns, which the sentiment reads and does not mask.
+    noun_labels: list[str] = field(default_factory=list)
     #: The calibration of each label that has one.
     scalings: dict[str, PlattScaling] = field(default_factory=dict)
+
+    @property
+    def name_labels(self) -> list[str]:
+        return [label for label in self.labels if label not in self.noun_labels]
 
     @property
     def n_tags(self) -> int:

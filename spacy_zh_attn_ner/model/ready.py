@@ -10,6 +10,8 @@ from spacy_zh_attn_ner.features.words import WordIndex
 from spacy_zh_attn_ner.model.shim import with_prefix
 from spacy_zh_attn_ner.nn.network import Network
 
+#: Where its character vectors came from, so they can stand in for that download.
+READY_CHAR_SOURCE = "google-bert/bert-base-chinese"
 _CHARS = "embed.learned.char"
 
 

@@ -26,6 +26,7 @@ from spacy_zh_attn_ner.model.decoding import Constraints, Decoder
 from spacy_zh_attn_ner.model.edges import EdgeCounts
 from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.masking import mask_names
+from spacy_zh_attn_ner.model.ready import READY_CHAR_SOURCE
 from spacy_zh_attn_ner.model.scores import Batch, Gradients, Scores
 from spacy_zh_attn_ner.model.sentiment import Spans, SpanSentiments, predict_sentiment
 from spacy_zh_attn_ner.model.wrapper import Tagger, TaggerShim, shim_of
@@ -184,7 +185,7 @@ class Recognizer(TrainablePipe):
 
     def _names(self, scores: Scores, entities: Sequence[Entities]) -> list[list[Offsets]]:
         """The entities to mask. One with a label of the user's own may be a common noun."""
-        labels = self.scheme.labels
+        labels = self.scheme.name_labels
         mentions = (own.all + own.rejected for own in entities)
         names = [[m.offsets for m in own if m.label in labels] for own in mentions]
         unknown = [[m for m in own.preset if m.label not in labels] for own in entities]
@@ -192,7 +193,7 @@ class Recognizer(TrainablePipe):
             docs = scores.batch.docs
             found = Decoder(docs, scores, self._constraints(False)).best_entities(self.scheme)
             for doc, own, presets, others in zip(docs, names, unknown, found, strict=True):
-                own += overlapping(doc, presets, others)
+                own += overlapping(doc, presets, [e for e in others if e.label in labels])
         return names
 
     # Training
@@ -213,6 +214,8 @@ class Recognizer(TrainablePipe):
         if is_off(vectors):
             vectors = char_vectors = None
         char_vectors = None if is_off(char_vectors) else char_vectors
+        if (vectors, char_vectors) == (READY_NAME, READY_CHAR_SOURCE):
+            char_vectors = READY_NAME
         if weights and weights != READY_NAME and not is_off(weights):
             raise SetupError(f"weights must be {READY_NAME} or none. To use {weights}, extend it.")
         self.shim.initialize(char_vectors, vectors, gazetteer)
@@ -321,9 +324,9 @@ class Recognizer(TrainablePipe):
 
     def _backpropagate_masked(self, golds: Sequence[Gold]) -> float:
         """Teaches the sentiment's own encoder."""
-        texts = []
+        texts, shown = [], {*self.value_labels, *self.scheme.noun_labels}
         for gold in golds:
-            names = [(a, b) for a, b, label in gold.entities if label not in self.value_labels]
+            names = [(a, b) for a, b, label in gold.entities if label not in shown]
             # Where nobody annotated entities, a span with a sentiment may well be a name.
             names += [span for span in gold.sentiments if is_within(span, gold.missing)]
             texts.append(mask_names(gold.text, names, gold.sentiments))

@@ -34,6 +34,7 @@ def to_files(
         "sentiments": scheme.sentiments,
         "entity_types": scheme.types,
         "edge_counts": asdict(scheme.edges),
+        "noun_labels": scheme.noun_labels,
         "calibration": {label: each._asdict() for label, each in scheme.scalings.items()},
         "core_weights": ranker.weights and ranker.weights._asdict(),
     }
@@ -57,6 +58,7 @@ def from_files(
         scheme.labels, scheme.sentiments = cfg["labels"], cfg["sentiments"]
         scheme.types = [(label, sentiment) for label, sentiment in cfg["entity_types"]]
         scheme.edges = EdgeCounts(**cfg["edge_counts"])
+        scheme.noun_labels = cfg.get("noun_labels", [])
         scalings = cfg.get("calibration", {}).items()
         scheme.scalings = {label: PlattScaling(**each) for label, each in scalings}
         ranker.weights = cfg["core_weights"] and Salience(**cfg["core_weights"])

@@ -16,6 +16,9 @@ from spacy_zh_attn_ner.training.extension_config import trained_components
 from spacy_zh_attn_ner.training.teacher import Teacher
 from spacy_zh_attn_ner.util.errors import SetupError
 
+# The texts that show whether a new label marks names.
+SAMPLE = 1000
+
 
 def start_extension(config: Config) -> Language:
     """Takes the place of spaCy's `init_nlp`, for a config from `extension_config`."""
@@ -35,10 +38,13 @@ def start_extension(config: Config) -> Language:
     (corpus,) = resolve_dot_names(settings, [settings["training"]["train_corpus"]])
     golds = list(map(read_gold, corpus(nlp)))
     _describe_labels(golds, former.labels)
+    if pipe.shim.network.masked:
+        pipe.scheme.noun_labels += pipe.teacher.noun_labels(golds[:SAMPLE], former.labels)
     pipe.shim.learn_chars_as_unknown(gold.text for gold in golds)
     add_score_weights(nlp, golds)
     if after_init := registry.resolve(settings["initialize"]).get("after_init"):
         after_init(nlp)
+    del nlp.config["paths"]["extend"]  # A path on this machine, which the model no longer needs.
     return nlp
 
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
-from spacy.util import resolve_dot_names
+from spacy.util import load_model, resolve_dot_names
 from thinc.api import Config
 from wasabi import msg
 
 from spacy_zh_attn_ner.training.calibration import calibrate_saved
 from spacy_zh_attn_ner.training.config import explaining
+from spacy_zh_attn_ner.training.credit import inherited_meta
 from spacy_zh_attn_ner.training.extension import start_extension
 from spacy_zh_attn_ner.training.inputs import fingerprint, input_paths
 from spacy_zh_attn_ner.training.output import MODELS, STAMP, OutputFolder
@@ -34,6 +35,8 @@ def train_model(
         return
     msg.divider(f"Training the {title}")
     nlp = initialize(config, gpu_id)
+    if licence := nlp.meta.get("license"):
+        msg.info(f"It starts from trained weights, and takes their licence: {licence}")
     draft = output.new_draft()
     msg.info(f"Until it finishes, its checkpoints go to {draft}")
     train(nlp, draft, use_gpu=gpu_id, stdout=sys.stdout, stderr=sys.stderr)
@@ -52,4 +55,7 @@ def initialize(config: Config, gpu_id: int) -> Language:
     with explaining("Cannot start training"):
         if "extend" in config["paths"]:
             return start_extension(config)
-        return init_nlp(config, use_gpu=gpu_id)
+        nlp = init_nlp(config, use_gpu=gpu_id)
+        for source in {each.get("source") for each in config.interpolate()["components"].values()}:
+            nlp.meta |= inherited_meta(load_model(source).meta) if source else {}
+        return nlp

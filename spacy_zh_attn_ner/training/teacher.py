@@ -1,6 +1,7 @@
 """The model that an extension starts from, which answers where the corpus is silent."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -20,6 +21,15 @@ class Teacher:
 
     def annotate(self, golds: Sequence[Gold]) -> list[Doc]:
         return list(self.nlp.pipe(gold.text for gold in golds))
+
+    def noun_labels(self, golds: Sequence[Gold], known: Collection[str]) -> list[str]:
+        """The new labels in most of whose spans it finds no entity, such as parts or job titles."""
+        votes: Counter[str] = Counter()
+        for gold, doc in zip(golds, self.annotate(golds), strict=True):
+            found = {i for ent in doc.ents for i in range(ent.start_char, ent.end_char)}
+            for start, end, label in gold.entities:
+                votes[label] += 1 if found.isdisjoint(range(start, end)) else -1
+        return sorted(label for label in +votes if label not in known)
 
     def score(self, batch: Batch, answers: Sequence[Doc]) -> Scores:
         """Its scores for the student's own batch. `answers` hold its transformer's vectors."""

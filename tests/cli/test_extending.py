@@ -9,6 +9,7 @@ from running import BRIEFLY, contents, run
 
 READY = "spacy_zh_attn_ner"
 TITLES = ["董事长", "总经理", "教授", "工程师"]
+PARTS = ["屏幕", "电池", "噪音", "做工", "续航", "外观"]
 FRAMES = ["王芳是公司的{}。", "{}李明昨天去了上海。", "他在北京大学担任{}多年。", "欢迎{}陈静！"]
 
 
@@ -62,3 +63,17 @@ def test_a_mistake_is_refused_before_any_work(options, message):
     result = train(*options)
     assert result.exit_code == 1 and message in result.output
     assert not Path("corpus").exists() and not Path("training").exists()
+
+
+def test_a_new_label_of_common_nouns_is_read_by_the_sentiment():
+    lines = (f"[{name}](BRAND)的[{part}](PART)还行" for name in ("华为", "小米") for part in PARTS)
+    Path("titles.txt").write_text("\n".join(lines), "utf-8")
+    assert train("--extend", READY, *BRIEFLY).exit_code == 0
+    verdicts = []
+    for nlp in map(spacy.load, (READY, "training/new/model-last")):
+        doc = nlp.make_doc("噪音很大")
+        doc.ents = [doc.char_span(0, 2, "PART")]
+        verdicts.append(nlp(doc).ents[0]._.sentiment_scores)
+    assert verdicts[1] == pytest.approx(verdicts[0], abs=1e-3) and verdicts[0]["negative"] > 0.5
+    assert nlp.get_pipe("zh_attn_ner").scheme.noun_labels == ["PART"]
+    assert "extend" not in nlp.config["paths"]

@@ -5,6 +5,8 @@ import re
 from html.parser import HTMLParser
 
 import pytest
+import spacy
+from helpers import write_corpus
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
@@ -113,3 +115,13 @@ def test_data_that_was_not_converted_is_refused(model_path, tmp_path):
         app, ["report", str(model_path), __file__, str(tmp_path / "a.html")]
     )
     assert result.exit_code == 1 and "convert command" in result.output
+
+
+def test_the_thresholds_start_at_zero_whatever_the_models_own(model_path, tmp_path):
+    strict = spacy.load(model_path, config={"components.zh_attn_ner.threshold": 1.0})
+    strict.to_disk(tmp_path / "model")
+    data = write_corpus(tmp_path / "data.spacy", [("他去了南京。", [(3, 5, "LOC")])])
+    arguments = [tmp_path / "model", data, tmp_path / "out.html"]
+    CliRunner().invoke(app, ["report", *map(str, arguments)], catch_exceptions=False)
+    rows = [row[:4] for row in rows_of((tmp_path / "out.html").read_text("utf-8"))]
+    assert ["Recall", "0.0", "", ""] in rows and ["0", "100.0", "100.0", "100.0"] in rows

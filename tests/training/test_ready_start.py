@@ -3,11 +3,12 @@
 import pytest
 import spacy
 import torch
-from helpers import ROOT, examples_of, weights_of
+from helpers import ROOT, examples_of, weights_of, write_corpus
 from spacy.util import load_config, load_model_from_config
 
 from spacy_zh_attn_ner import READY, READY_NAME
 from spacy_zh_attn_ner.training.inputs import input_paths
+from spacy_zh_attn_ner.training.run import initialize
 from spacy_zh_attn_ner.util.errors import SetupError
 
 DEFAULT = ROOT / "configs/default.cfg"
@@ -68,3 +69,19 @@ def test_other_weights_are_refused():
 def test_its_name_is_no_folder_of_a_checkout(monkeypatch):
     monkeypatch.chdir(ROOT)
     assert set(input_paths(load_config(DEFAULT)).values()) == {READY}
+
+
+def test_its_vectors_stand_in_for_both_downloads(ready):
+    config = load_config(ROOT / "configs/tener.cfg", {"paths.vectors": READY_NAME})
+    nlp = load_model_from_config(config, auto_fill=True)
+    nlp.initialize(lambda: examples_of(nlp))
+    own, known = (weights_of(each)["embed.pretrained.char_vector"] for each in (nlp, ready))
+    assert own[:, :8].equal(known[:, :8]) and not nlp.meta["license"]
+
+
+def test_a_sourced_component_brings_its_licence(tmp_path):
+    corpus = str(write_corpus(tmp_path / "corpus.spacy"))
+    config = load_config(DEFAULT, {"paths.train": corpus, "paths.dev": corpus})
+    config["components"]["zh_attn_ner"] = {"source": READY_NAME}
+    meta = initialize(config, -1).meta
+    assert meta["license"] == "CC BY-SA 4.0" and len(meta["sources"]) > 10

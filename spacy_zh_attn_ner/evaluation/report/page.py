@@ -36,15 +36,17 @@ def render(
     scores: dict[str, Any],
     comparisons: Sequence[Comparison],
     seen: Collection[str] | None,
+    unfiltered: Sequence[Comparison] | None = None,
 ) -> str:
     """The report's HTML.
 
     seen: the case-folded names in the training data, if it is at hand
+    unfiltered: the comparisons at a threshold of 0, if the model's own is higher
     """
     sections = {
         "Scores": _scores(scores),
         "Confusions": _confusions(comparisons),
-        "Threshold": _threshold(comparisons),
+        "Threshold": _threshold(unfiltered or comparisons),
         "Calibration": _calibration(comparisons),
         "Seen and unseen names": _novelty(comparisons, seen),
         "Worst errors": _errors(comparisons),
