@@ -43,6 +43,7 @@ def train(row: Row, seed: int, output: Path, options: argparse.Namespace) -> Non
         peer.write_config()
         paths = [f"--{key}={path}" for key, path in peer.corpus_paths(row.corpus).items()]
         command = ["spacy", "train", peer.CONFIG, *paths, "--system.seed", seed, "--output", output]
+        command += [f"--{override}" for override in row.overrides]
     elif row.config == DISTILLED:
         teacher = min(RUNS.glob(f"{row.corpus}-bert-?/model-best"), default="configs/bert.cfg")
         command = ["spacy_zh_attn_ner", "distill", f"corpus/{row.corpus}", options.raw, output]

@@ -22,7 +22,7 @@ SEEDS = (0, 1, 2)
 SYSTEMS = {
     "`default`": Row("", "default"),
     f"`default`, {SCRATCH}": Row("", "default", SCRATCH, NO_WEIGHTS),
-    "spaCy's `ner`": Row("", PEER),
+    "spaCy's `ner`": Row("", PEER, overrides=("training.max_steps=1600",)),
 }
 
 
