@@ -15,7 +15,6 @@ from tempfile import TemporaryDirectory
 import spacy
 import srsly
 from ready import (
-    READY,
     Labelled,
     macro_f1,
     name_f1,
@@ -29,6 +28,7 @@ from spacy.scorer import PRFScore
 from spacy.vocab import Vocab
 from table import write_table
 
+from spacy_zh_attn_ner import READY_NAME
 from spacy_zh_attn_ner.cli.project.convert import convert
 from spacy_zh_attn_ner.cli.project.fit import fit
 from spacy_zh_attn_ner.corpus.docbin import read_docs
@@ -86,7 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("general", type=Path)
     parser.add_argument("--split", choices=["dev", "test"], default="test")
-    parser.add_argument("--model", default=READY)
+    parser.add_argument("--model", default=READY_NAME)
     options = parser.parse_args()
     before = measure(spacy.load(options.model), options.general, options.split)
     runs = [measure(extend(options.model, seed), options.general, options.split) for seed in SEEDS]
@@ -96,7 +96,7 @@ def main() -> None:
         seeds = ", ".join(f"{each:.1f}" for each in own)
         lines.append([title, f"{100 * score:.1f}", f"{mean(own):.1f}", seeds])
     print(*(" | ".join(line) for line in lines), sep="\n")
-    if (options.model, options.split) == (READY, "test"):
+    if (options.model, options.split) == (READY_NAME, "test"):
         write_table("extension", lines)
 
 

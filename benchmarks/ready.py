@@ -23,13 +23,13 @@ from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 from table import Cells, write_table
 
+from spacy_zh_attn_ner import READY_NAME
 from spacy_zh_attn_ner.corpus.docbin import read_docs
 from spacy_zh_attn_ner.doc.gold import Entity, entities_of
 from spacy_zh_attn_ner.features.folding import default_folding
 from spacy_zh_attn_ner.training.corpus import make_corpus
 
-READY = "spacy_zh_attn_ner"
-CARD = Path(READY, "ready/README.md")
+CARD = Path(READY_NAME, "ready/README.md")
 # Other schemes' labels as ours. Weibo's nominal mentions have none, and are not scored.
 NAMES = {"PER": "PER", "PERSON": "PER", "ORG": "ORG", "LOC": "LOC", "GPE": "LOC", "FAC": "LOC"}
 OTHER_NAMES = [("王芳", "PER"), ("约翰·史密斯", "PER"), ("腾讯", "ORG"), ("恒大集团", "ORG")]
@@ -185,9 +185,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("general", type=Path)
     parser.add_argument("--split", choices=["dev", "test"], default="test")
-    parser.add_argument("--model", default=READY)
+    parser.add_argument("--model", default=READY_NAME)
     options = parser.parse_args()
-    nlp, is_published = spacy.load(options.model), (options.model, options.split) == (READY, "test")
+    nlp = spacy.load(options.model)
+    is_published = (options.model, options.split) == (READY_NAME, "test")
     tables = {
         "ready": comparison(nlp, options.general, options.split, with_peers=is_published),
         "written": held_out(nlp, options.split),

@@ -44,4 +44,5 @@ def _shared(weights: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 def _shapes(weights: dict[str, Tensor]) -> dict[str, torch.Size]:
-    return {name: weight.shape[name == _CHARS :] for name, weight in weights.items()}
+    shapes = {name: weight.shape for name, weight in weights.items()}
+    return shapes | {_CHARS: shapes[_CHARS][1:]}  # Its rows grow with the vocabulary.

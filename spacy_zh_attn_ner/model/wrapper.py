@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, Self, cast
 
 import numpy as np
@@ -96,6 +95,10 @@ class TaggerShim(LazyShim):
     def device(self) -> torch.device:
         return self.network.emit.weight.device
 
+    @property
+    def started_from_ready(self) -> bool:
+        return bool(self._pretrained)
+
     def rate_of(self, name: str) -> float:
         if name in self._pretrained:
             return self.pretrained_rate
@@ -123,38 +126,39 @@ class TaggerShim(LazyShim):
         return Batch(docs, packed, sentences, is_masked)
 
     def initialize(
-        self, char_vectors: str | None, word_vectors: str | None, gazetteer: Entries | None
+        self,
+        char_vectors: str | None,
+        word_vectors: str | None,
+        gazetteer: Entries | None,
+        weights: str | None,
     ) -> None:
-        """Starts afresh, with no labels and no learned characters."""
+        """Starts a network with no labels, from the ready pipeline's weights if asked and able."""
         featurizer, vectors = Featurizer.blank(self.architecture.segmenter), {}
         if gazetteer is not None:
             featurizer.gazetteer = index_names(gazetteer, featurizer.folding)
-        widths, ready = self.architecture.embed.widths, cache(ReadyTensors)
+        ready = ReadyTensors() if READY_NAME in (char_vectors, word_vectors) else None
+        widths = self.architecture.embed.widths
         width = max(widths.get(name, 0) for name in HASHED)
-        if width and word_vectors == READY_NAME:
-            featurizer.vector_words = ready().vector_words
-            vectors["word_vector"] = ready().vectors("word_vector", width)
+        if width and ready and word_vectors == READY_NAME:
+            featurizer.vector_words = ready.vector_words
+            vectors["word_vector"] = ready.vectors("word_vector", width)
         elif width and word_vectors:
             table = featurizer.adopt_word_vectors(load_word_vectors(word_vectors), width)
             vectors["word_vector"] = torch.from_numpy(table)
-        if char_vectors == READY_NAME:
-            featurizer.vector_chars = ready().vector_chars
-            vectors["char_vector"] = ready().vectors("char_vector", widths["char"])
+        if ready and char_vectors == READY_NAME:
+            featurizer.vector_chars = ready.vector_chars
+            vectors["char_vector"] = ready.vectors("char_vector", widths["char"])
         elif char_vectors:
             table = featurizer.adopt_char_vectors(load_char_vectors(char_vectors), widths["char"])
             vectors["char_vector"] = torch.from_numpy(table)
         self._build(featurizer, 1, 0, vectors)
         self._pretrained = frozenset()
-
-    def adopt_ready_weights(self) -> bool:
-        """Takes the ready pipeline's embedding and encoder if they fit, and says whether so."""
-        if not (ready := ReadyTensors()).fit(self.network):
-            return False
-        self.featurizer.chars = ready.chars
-        self.grow(*self.network.sizes)
-        self.network.load_state_dict(ready.weights, strict=False)
-        self._pretrained = frozenset(ready.weights)
-        return True
+        # The ready weights mean nothing with other vectors.
+        if ready and weights == word_vectors == char_vectors and ready.fit(self.network):
+            featurizer.chars = ready.chars
+            self.grow(*self.network.sizes)
+            self.network.load_state_dict(ready.weights, strict=False)
+            self._pretrained = frozenset(ready.weights)
 
     def grow(self, n_tags: int, n_classes: int) -> None:
         """Makes room for new tags, sentiments and characters, keeping every learned weight."""

@@ -218,10 +218,8 @@ class Recognizer(TrainablePipe):
             char_vectors = READY_NAME
         if weights and weights != READY_NAME and not is_off(weights):
             raise SetupError(f"weights must be {READY_NAME} or none. To use {weights}, extend it.")
-        self.shim.initialize(char_vectors, vectors, gazetteer)
-        # The ready weights mean nothing with other vectors.
-        asks_for_ready = weights == vectors == char_vectors == READY_NAME
-        if asks_for_ready and self.shim.adopt_ready_weights() and nlp is not None:
+        self.shim.initialize(char_vectors, vectors, gazetteer, weights)
+        if self.shim.started_from_ready and nlp is not None:
             nlp.meta |= ready_credit()
         for label in labels or ():
             self.add_label(label)

@@ -56,6 +56,7 @@ def initialize(config: Config, gpu_id: int) -> Language:
         if "extend" in config["paths"]:
             return start_extension(config)
         nlp = init_nlp(config, use_gpu=gpu_id)
-        for source in {each.get("source") for each in config.interpolate()["components"].values()}:
-            nlp.meta |= inherited_meta(load_model(source).meta) if source else {}
+        components = config.interpolate()["components"].values()
+        for source in {each["source"] for each in components if each.get("source")}:
+            nlp.meta |= inherited_meta(load_model(source).meta)
         return nlp
