@@ -57,6 +57,7 @@ corpora:
     format: pku
     archive: 199801.zip
     files: {train: 199801.txt}
+    flat: true
     hold_out: {by: article_number, dev: 8, test: 9}
   # Xu, Wen, Sun and Su (2017). This is their brat release; their BIO one is labelled differently.
   literature:
@@ -67,15 +68,25 @@ corpora:
       dev: relation_extraction/Validation
       test: relation_extraction/Testing
     cut_labels_at: "-"
+    flat: true
+    unwrap: true
   # CLUENER2020: Xu et al. (2020). A third party's copy. The makers' dev split is the test split.
   cluener:
     format: cluener
     files: {train: train.json, test: dev.json}
     hold_out: {by: last_texts, dev: 1000}
+    flat: true
+  # Medical text with nested entities: the dev file of CMeEE-V2, from the CBLUE benchmark
+  # (Zhang et al. 2022). A third party's copy.
+  cmeee:
+    format: jsonl
+    files: {train: CMeEE-V2_dev.json}
+    hold_out: {by: text_hash, dev: [7], test: [8, 9]}
   # Targets in financial news, each with a sentiment: github.com/Ya-dongLi/CFSC.
   cfsc:
     format: cfsc
     files: {train: test.txt}
+    flat: true
     hold_out: {by: text_hash, dev: [7], test: [8, 9]}
   # The 2019 Sohu campus algorithm contest: articles, and the sentiment of their core entities.
   sohu2019:
@@ -160,6 +171,9 @@ assets:
   - dest: assets/cfsc/test.txt
     url: https://raw.githubusercontent.com/Ya-dongLi/CFSC/3f0226161cf5266b87438c98a30418f65d5cd064/CFSC-ABSA/json%E6%A0%BC%E5%BC%8F/test.txt
     checksum: "72f9cae5269e72110e87f9d7726edbe5"
+  - dest: assets/cmeee/CMeEE-V2_dev.json
+    url: https://raw.githubusercontent.com/hs3434/CMeEE-V2/a49056b59608ac5be8d55521aa3ea00f613f1725/CMeEE-V2_dev.json
+    checksum: "d28c4f1139b1981cc75ceeaccce7cd0c"
   # GitHub packs a commit on demand, so the checksum is that of the contents. Any tar file that holds
   # the folder will do under this name, whatever its compression: GitHub's is gzip.
   - dest: assets/literature/relation_extraction.tar.xz

@@ -9,6 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from spacy_zh_attn_ner.doc.extensions import SPAN_ATTRIBUTES, get_core, get_value
+from spacy_zh_attn_ner.doc.nesting import inner_spans
 from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
 from spacy_zh_attn_ner.util.errors import RowError, excerpt
 
@@ -45,6 +46,9 @@ class Fields(NamedTuple):
         """The row with the doc's entities added, at offsets that index the row's own fields."""
         shift, text = len(self.parts_of(row)[0]), self.text_of(row)
         ents = [_as_dict(ent, text) for ent in doc.ents]
+        if inner := inner_spans(doc):
+            ents += (_as_dict(span, text) | {"inner": True} for span in inner)
+            ents.sort(key=lambda ent: (ent["start"], -ent["end"]))
         row = renamed(row, ADDED)
         if not self.title:
             return row | {"ents": ents, "core_entities": get_core(doc)}

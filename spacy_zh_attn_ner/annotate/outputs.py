@@ -27,10 +27,11 @@ def _write_jsonl(lines: Lines, fields: Fields, path: Path) -> None:
 
 
 def _write_spacy(lines: Lines, fields: Fields, path: Path) -> None:
-    write_docbin((_as_doc(row, fields) for row in _rows(lines)), path)
+    is_nested = any("inner" in ent for row in _rows(lines) for ent in fields.ents_of(row))
+    write_docbin((_as_doc(row, fields, is_nested) for row in _rows(lines)), path)
 
 
-def _as_doc(row: Row, fields: Fields) -> Tokens:
+def _as_doc(row: Row, fields: Fields, is_nested: bool) -> Tokens:
     shift, ents = len(fields.parts_of(row)[0]), fields.ents_of(row)
     for entity in row["core_entities"]:
         in_text = [[start + shift, end + shift] for start, end in entity["mentions"]]
@@ -39,12 +40,12 @@ def _as_doc(row: Row, fields: Fields) -> Tokens:
         CORE_KEY: row["core_entities"],
         "fields": json.dumps(_input_fields(row)),
     }
-    if any(ids := [ent.get("id") for ent in ents]):
+    if any(ids := [ent.get("id") for ent in ents if "inner" not in ent]):
         data["ent_ids"] = ids
     spans = [(ent["start"], ent["end"], ent["label"]) for ent in ents]
     for span, ent in zip(spans, ents, strict=True):
         store(data, *span, **{name: ent[name] for name in SPAN_ATTRIBUTES})
-    return to_tokens(fields.text_of(row), spans, data)
+    return to_tokens(fields.text_of(row), spans, data, is_nested)
 
 
 def _write_doccano(lines: Lines, fields: Fields, path: Path) -> None:
@@ -56,9 +57,9 @@ def _as_doccano(row: Row, fields: Fields) -> Row:
     text = fields.text_of(row)
     labels, position, units = [], 0, 0
     for ent in fields.ents_of(row):
-        start = units + len(text[position : ent["start"]].encode("utf-16-le")) // 2
-        position, units = ent["end"], start + len(ent["text"].encode("utf-16-le")) // 2
-        labels.append([start, units, ent["label"]])
+        units += len(text[position : ent["start"]].encode("utf-16-le")) // 2
+        position = ent["start"]
+        labels.append([units, units + len(ent["text"].encode("utf-16-le")) // 2, ent["label"]])
     return _other_fields(row, fields, "label") | {"text": text, "label": labels}
 
 

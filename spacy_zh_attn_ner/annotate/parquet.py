@@ -16,7 +16,9 @@ from spacy_zh_attn_ner.util.errors import InputError, OutputError
 _TEXT, _NUMBER, _OFFSETS = pa.string(), pa.float64(), pa.list_(pa.list_(pa.int64()))
 _SHARED = {"text": _TEXT, "label": _TEXT, "sentiment": _TEXT}
 _ENT = _SHARED | {"start": pa.int64(), "end": pa.int64(), "confidence": _NUMBER, "id": _TEXT}
-_ENTS = pa.list_(pa.struct(_ENT | {"sentiment_scores": pa.map_(_TEXT, _NUMBER)}))
+_ENTS = pa.list_(
+    pa.struct(_ENT | {"inner": pa.bool_(), "sentiment_scores": pa.map_(_TEXT, _NUMBER)})
+)
 _CORE = {"score": _NUMBER, "mentions": _OFFSETS, "title_mentions": _OFFSETS, "evidence": _TEXT}
 # Stated, since a part with no entities would otherwise have other types than the next.
 _TYPES = {"ents": _ENTS, "title_ents": _ENTS, "core_entities": pa.list_(pa.struct(_SHARED | _CORE))}

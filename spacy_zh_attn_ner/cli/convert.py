@@ -19,11 +19,14 @@ def convert(
     ends: Annotated[
         Ends, typer.Option(case_sensitive=False, help="Whether JSON spans' ends are exclusive.")
     ] = Ends.AUTO,
+    flat: Annotated[bool, typer.Option("--flat", help="Drop entities inside others.")] = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail if anything would be repaired or dropped.")
     ] = False,
 ) -> None:
     """Convert annotated text to a .spacy corpus, and say what was repaired or dropped."""
     with report_errors():
-        report = corpus.convert(source, target, format, encoding=encoding, ends=ends, strict=strict)
+        report = corpus.convert(
+            source, target, format, encoding=encoding, ends=ends, flat=flat, strict=strict
+        )
         typer.echo(report)

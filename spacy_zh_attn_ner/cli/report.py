@@ -13,6 +13,7 @@ from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import fail, report_errors
 from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores, warn_if_too_small
 from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.doc.nesting import all_spans
 from spacy_zh_attn_ner.evaluation.report.comparison import Comparison
 from spacy_zh_attn_ner.evaluation.report.page import render
 from spacy_zh_attn_ner.files.output import atomic_write, check_output
@@ -42,7 +43,7 @@ def report(
         recognizer.threshold = 0.0
         unfiltered = _compare(_predict(nlp, data))
     if train:
-        seen = {e.text.casefold() for eg in read_examples(nlp, train) for e in eg.reference.ents}
+        seen = {e.text.casefold() for eg in read_examples(nlp, train) for e in all_spans(eg.y)}
     page = render(f"{model} on {data}", scores, _compare(examples), seen, unfiltered)
     with report_errors(), atomic_write(target) as draft:
         draft.write_bytes(page.encode(errors="replace"))

@@ -29,12 +29,13 @@ def convert(
     *,
     encoding: str | None = None,
     ends: str = Ends.AUTO,
+    flat: bool = False,
     strict: bool = False,
 ) -> Report:
     """Write `source` to `target` as a DocBin, or raise `CorpusError` and write nothing."""
     try:
         _check_target(target, [source])
-        records, report = read_clean(Source(source, encoding), format, ends=ends)
+        records, report = read_clean(Source(source, encoding), format, ends=ends, flat=flat)
         if strict and (report.repaired or report.dropped):
             raise CorpusError(f"--strict allows no repair or loss.\n{report.problems()}")
         _check_target(target, (path for paths in report.encodings.values() for path in paths))
@@ -47,10 +48,16 @@ def convert(
 
 
 def read_clean(
-    source: Source, format: str, *, ends: str = Ends.AUTO, cut_labels_at: str | None = None
+    source: Source,
+    format: str,
+    *,
+    ends: str = Ends.AUTO,
+    flat: bool = False,
+    cut_labels_at: str | None = None,
 ) -> tuple[Spool, Report]:
     """Reads and cleans the records of `source`, ready to write.
 
+    `flat` drops the entities inside others.
     `cut_labels_at="-"` turns the label Person-Name into Person.
     """
     read = READERS.get(format.lower())
@@ -64,7 +71,7 @@ def read_clean(
         found = settle_ends(found, Ends(ends), report)
         if cut_labels_at:
             found = (_cut_labels(record, cut_labels_at) for record in found)
-        records = clean(found, report)
+        records = clean(found, report, flat)
         if report.dropped_texts > len(records):
             raise WrongFormatError(
                 f"Most of {source.path} cannot be read as {format}.{report.fields_seen()}\n"

@@ -16,12 +16,13 @@ from spacy_zh_attn_ner.corpus.offsets import (
 from spacy_zh_attn_ner.corpus.record import Annotation, Record
 from spacy_zh_attn_ner.corpus.report import Report, describe
 from spacy_zh_attn_ner.corpus.spool import Spool
+from spacy_zh_attn_ner.doc.nesting import MAX_DEPTH
 from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
 from spacy_zh_attn_ner.util.errors import excerpt
 
 
-def clean(records: Iterable[Record], report: Report) -> Spool:
-    """Makes each record's entities trimmed and disjoint. A dropped span stays, with no label."""
+def clean(records: Iterable[Record], report: Report, flat: bool) -> Spool:
+    """Makes entities trimmed, and disjoint or nested. A dropped span stays, with no label."""
     aligned = Spool()
     # One tool wrote the file, so a span that shows how it counts settles those that do not.
     units = set(OFFSET_UNITS)
@@ -29,19 +30,23 @@ def clean(records: Iterable[Record], report: Report) -> Spool:
         aligned.append(record := realign(_without_surrogates(record, report), report))
         units.intersection_update(*filter(None, candidate_offsets(record)))
     repeats = Repeats()
-    cleaned = Spool(repeats.add(_clean(record, units, report)) for record in aligned)
+    max_depth = 1 if flat else MAX_DEPTH
+    cleaned = Spool(repeats.add(_clean(record, units, max_depth, report)) for record in aligned)
     repeats.report(cleaned, report)
+    if report.contents.inner_entities:
+        return Spool(replace(record, is_nested=True) for record in cleaned)
     return cleaned
 
 
-def _clean(record: Record, units: set[str], report: Report) -> Record:
+def _clean(record: Record, units: set[str], max_depth: int, report: Report) -> Record:
     if record.mentions:
         mentions = [
             _trim(_locate(mention, record.text, candidates, units, report), record.text, report)
             for mention, candidates in zip(record.mentions, candidate_offsets(record), strict=True)
         ]
         distinct = list(_merge_repeats(mentions, record.text, report))
-        record = replace(record, mentions=list(_keep_longest(distinct, record.text, report)))
+        kept = _keep_longest(distinct, record.text, max_depth, report)
+        record = replace(record, mentions=list(kept))
     report.contents.add(record)
     return record
 
@@ -118,17 +123,29 @@ def _merge_repeats(mentions: list[Annotation], text: str, report: Report) -> Ite
         yield replace(first, sentiment=sentiments.pop() if len(sentiments) == 1 else None)
 
 
-def _keep_longest(mentions: list[Annotation], text: str, report: Report) -> Iterator[Annotation]:
-    """Unlabels each mention that overlaps an earlier one. They must come sorted by precedence."""
-    # An entity that comes earlier is no shorter, so any overlap covers one end of the later.
-    covering: dict[int, Annotation] = {}
+def _keep_longest(
+    mentions: list[Annotation], text: str, max_depth: int, report: Report
+) -> Iterator[Annotation]:
+    """Unlabels each mention that overlaps an earlier one, unless it can nest there.
+
+    They must come sorted by precedence.
+    """
+    # The innermost entity at each offset, with its depth. An entity that comes earlier is no
+    # shorter, so any overlap covers one end of the later.
+    covering: dict[int, tuple[Annotation, int]] = {}
     for mention in mentions:
-        if mention.label and (kept := covering.get(mention.start) or covering.get(mention.end - 1)):
-            detail = f"{describe(mention, text)} gave way to {describe(kept, text)}"
-            report.dropped.add("overlapping span", mention.location, detail)
-            mention = _unlabelled(mention)
+        start, end, depth = mention.start, mention.end, 0
+        for kept, depth in filter(None, (covering.get(start), covering.get(end - 1))):
+            is_inside = (
+                kept.start <= start and end <= kept.end and kept.end - kept.start > end - start
+            )
+            if mention.label and not (is_inside and depth < max_depth):
+                detail = f"{describe(mention, text)} gave way to {describe(kept, text)}"
+                report.dropped.add("overlapping span", mention.location, detail)
+                mention = _unlabelled(mention)
         if mention.label:
-            covering.update(dict.fromkeys(range(mention.start, mention.end), mention))
+            covering.update(dict.fromkeys(range(start, end), (mention, depth + 1)))
+            report.contents.inner_entities += depth > 0
         yield mention
 
 

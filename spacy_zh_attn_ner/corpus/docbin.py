@@ -4,6 +4,7 @@ It is written as a stream, since `DocBin` itself needs about 100 bytes of memory
 """
 
 import re
+import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -20,10 +21,22 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 from srsly.msgpack import Packer, Unpacker
 
+from spacy_zh_attn_ner.doc.nesting import SPANS_KEY
+
 _BIN32_MARKER = b"\xc6"  # msgpack's "bin 32"
 _MAX_BYTES = 2**32 - 1
 # A msgpack map, with the key "attrs" at or near its start.
 _HEAD = re.compile(rb"[\x80-\x8f].{0,32}\xa5attrs", re.DOTALL)
+# A span of a group: its id, its knowledge-base id and its label, then its four offsets.
+_SPAN = struct.Struct(">QQQllll")
+
+
+class TokenSpan(NamedTuple):
+    start: int
+    end: int
+    start_char: int
+    end_char: int
+    label: str
 
 
 class Tokens(NamedTuple):
@@ -32,8 +45,9 @@ class Tokens(NamedTuple):
     words: list[str]
     spaces: list[bool]
     iob: NDArray[np.uint64]
-    #: (start, end, label), in tokens
-    entities: list[tuple[int, int, str]]
+    entities: list[TokenSpan]
+    #: What `doc.spans["sc"]` holds, if the doc has that group.
+    group: list[TokenSpan] | None
     user_data: dict[Any, Any] | None
 
 
@@ -88,15 +102,17 @@ def _message(
 ) -> Iterator[bytes]:
     """Yields the msgpack message in pieces. The three files buffer its large fields."""
     packer, ids, lengths = Packer(use_bin_type=True), _Ids(), []
+    groups = []
     for doc in docs:
         table = np.zeros((len(doc.words), 3), dtype=np.uint64)
         table[:, 0] = np.fromiter(map(ids.__getitem__, doc.words), np.uint64, len(table))
         table[:, 1] = doc.iob
-        for start, end, label in doc.entities:
+        for start, end, _, _, label in doc.entities:
             table[start:end, 2] = ids[label]
         tokens.write(table.tobytes())
         spaces.write(bytes(doc.spaces))
         user_data.write(packer.pack(doc.user_data and packer.pack(doc.user_data)))
+        groups.append(b"" if doc.group is None else _pack_group(doc.group, packer, ids))
         lengths.append(len(table))
     if tokens.tell() > _MAX_BYTES:
         raise OSError(f"a .spacy file holds at most {_MAX_BYTES // 24:,} characters")
@@ -107,7 +123,7 @@ def _message(
         "strings": sorted(ids),
         "cats": [{}] * len(lengths),
         "flags": [{}] * len(lengths),
-        "span_groups": [b""] * len(lengths),
+        "span_groups": groups,
     }
     large = [
         ("tokens", _BIN32_MARKER + tokens.tell().to_bytes(4), tokens),
@@ -120,3 +136,10 @@ def _message(
         yield packer.pack(key) + header
         file.seek(0)
         yield from iter(partial(file.read, 2**20), b"")
+
+
+def _pack_group(spans: list[TokenSpan], packer: Packer, ids: _Ids) -> bytes:
+    """What `doc.spans.to_bytes()` would give."""
+    packed = [_SPAN.pack(0, 0, ids[span.label], *span[:4]) for span in spans]
+    group = packer.pack({"name": SPANS_KEY, "attrs": {}, "spans": packed})
+    return bytes(packer.pack({group: [SPANS_KEY]}))

@@ -47,3 +47,4 @@ class Record:
     core: list[CoreAnnotation] | None = None
     body_start: int = 0  # after the title, if there is one
     labels: tuple[str, ...] | None = None  # those that were annotated, if others were not
+    is_nested: bool = False  # whether its file marks entities inside others

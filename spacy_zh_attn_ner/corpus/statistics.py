@@ -16,6 +16,7 @@ class Statistics:
 
     def __init__(self) -> None:
         self.texts = self.unlabelled_texts = self.empty_texts = self.core_entities = 0
+        self.inner_entities = 0
         self.lengths: dict[str, Counter[int]] = defaultdict(Counter)
         self.sentiments: Counter[str] = Counter()
 
@@ -43,6 +44,8 @@ class Statistics:
             for label, lengths in self.lengths.items()
         }
         yield from _tally("Entities", self.entities, sizes)
+        if self.inner_entities:
+            yield f"Entities inside another: {self.inner_entities:,}"
         if self.sentiments:
             yield from _tally("Sentiments", self.sentiments, {})
         if self.core_entities:

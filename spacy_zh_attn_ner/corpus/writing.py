@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
+from spacy_zh_attn_ner.corpus.docbin import Tokens, TokenSpan, write_docbin
 from spacy_zh_attn_ner.corpus.record import NO_ENTITY, Annotation, Record
 from spacy_zh_attn_ner.doc.extensions import (
     CORPUS_FORMAT_KEY,
@@ -14,6 +14,7 @@ from spacy_zh_attn_ner.doc.extensions import (
     GOLD_LABELS_KEY,
     store,
 )
+from spacy_zh_attn_ner.doc.nesting import parents_of
 from spacy_zh_attn_ner.doc.tokenizer import Iob, split_characters
 from spacy_zh_attn_ner.files.output import atomic_write
 from spacy_zh_attn_ner.util.versions import CORPUS_FORMAT
@@ -25,7 +26,10 @@ def write(records: Iterable[Record], target: Path) -> None:
 
 
 def to_tokens(
-    text: str, spans: Sequence[tuple[int, int, str | None]], user_data: dict[Any, Any] | None
+    text: str,
+    spans: Sequence[tuple[int, int, str | None]],
+    user_data: dict[Any, Any] | None,
+    is_nested: bool,
 ) -> Tokens:
     """Makes a token of each character, and tags the tokens from `spans`.
 
@@ -36,13 +40,17 @@ def to_tokens(
     starts = np.cumsum(widths) - widths
     iob = np.full(len(words), Iob.OUTSIDE, np.uint64)
     entities = []
-    for start, end, label in sorted(spans, key=lambda span: bool(span[2])):
-        first, stop = starts.searchsorted((start, end))
-        iob[first:stop] = Iob.INSIDE if label else Iob.MISSING
+    for start, end, label in spans:
+        first, stop = starts.searchsorted((start, end)).tolist()
         if label:
-            iob[first] = Iob.BEGIN
-            entities.append((first, stop, label))
-    return Tokens(words, spaces, iob, entities, user_data)
+            entities.append(TokenSpan(first, stop, start, end, label))
+        else:
+            iob[first:stop] = Iob.MISSING
+    parents = parents_of(entities)
+    outermost = [entity for entity, parent in parents.items() if not parent]
+    for first, stop, *_ in outermost:
+        iob[first], iob[first + 1 : stop] = Iob.BEGIN, Iob.INSIDE
+    return Tokens(words, spaces, iob, outermost, list(parents) if is_nested else None, user_data)
 
 
 def _as_doc(record: Record, is_first: bool) -> Tokens:
@@ -53,7 +61,9 @@ def _as_doc(record: Record, is_first: bool) -> Tokens:
     data = _user_data(record)
     versioned = {CORPUS_FORMAT_KEY: CORPUS_FORMAT, **data} if data or is_first else None
     spans = [(m.start, m.end, m.label) for m in mentions if m.label != NO_ENTITY]
-    return to_tokens(record.text, spans, versioned)
+    return to_tokens(
+        record.text, spans, versioned, record.is_nested and record.mentions is not None
+    )
 
 
 def _user_data(record: Record) -> dict[Any, Any]:

@@ -32,5 +32,5 @@ class GoldSummary(NamedTuple):
 
 
 def _has_nouns(gold: Gold) -> bool:
-    others = gold.sentiments.keys() - {entity[:2] for entity in gold.entities}
+    others = gold.sentiments.keys() - {entity[:2] for entity in gold.all_entities}
     return not all(is_within(span, gold.missing) for span in others)

@@ -13,6 +13,7 @@ from spacy_zh_attn_ner.corpus.record import NO_ENTITY, Annotation, Record
 from spacy_zh_attn_ner.corpus.writing import write
 from spacy_zh_attn_ner.distill.nouns import sample_nouns
 from spacy_zh_attn_ner.doc.extensions import get_value
+from spacy_zh_attn_ner.doc.nesting import all_spans
 from spacy_zh_attn_ner.files.source import Location
 from spacy_zh_attn_ner.model.sentiment import argmax
 from spacy_zh_attn_ner.model.shim import LazyShim
@@ -54,7 +55,8 @@ class Labeller:
                 journal.extend(self._label_batch(batch))
                 bar.update(sum(map(len, batch)))
         lines = ((Location(journal.path, n), line) for n, line in enumerate(journal, 1))
-        write((_as_record(*each, self.value_labels) for each in lines), target)
+        is_nested = self.recognizer.scheme.is_nested
+        write((_as_record(*each, self.value_labels, is_nested) for each in lines), target)
 
     def _label_batch(self, texts: Sequence[str]) -> Done:
         """Steps through the pipeline, so that one pass of the transformer serves the nouns too."""
@@ -68,7 +70,7 @@ class Labeller:
         docs = list(self.teacher.pipe(docs, disable=names[: at + 1]))
         for text, doc, own in zip(texts, docs, nouns, strict=True):
             rows = [(*span, NO_ENTITY, probabilities) for span, probabilities in own.items()]
-            for ent in doc.ents:
+            for ent in all_spans(doc):
                 probabilities = get_value("sentiment_scores", ent)
                 rows.append((ent.start_char, ent.end_char, ent.label_, probabilities))
             yield {"text": text}, to_line({"text": text, "spans": rows})
@@ -83,10 +85,12 @@ def speed_up(nlp: Language) -> None:
                     shim.trade_precision_for_speed()
 
 
-def _as_record(location: Location, line: bytes, value_labels: Collection[str]) -> Record:
+def _as_record(
+    location: Location, line: bytes, value_labels: Collection[str], is_nested: bool
+) -> Record:
     row, mentions = json.loads(line), []
     for start, end, label, probabilities in row["spans"]:
         soft = {} if label in value_labels else probabilities or {}
         sentiment = argmax(soft) if soft else None
         mentions.append(Annotation(location, start, end, label, None, sentiment, (*soft.items(),)))
-    return Record(location, row["text"], mentions)
+    return Record(location, row["text"], mentions, is_nested=is_nested)

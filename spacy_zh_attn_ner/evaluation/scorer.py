@@ -6,7 +6,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.training import Example
 
-from spacy_zh_attn_ner.doc.gold import Gold, read_gold
+from spacy_zh_attn_ner.doc.gold import Gold, is_nested, read_gold
 from spacy_zh_attn_ner.evaluation.core_entities import core_intervals, score_articles, score_core
 from spacy_zh_attn_ner.evaluation.entities import count_entities, entity_intervals, score_entities
 from spacy_zh_attn_ner.evaluation.sentiment import (
@@ -22,6 +22,8 @@ TITLES = {
     "ents_f": "F1",
     "ents_named_f": "F1, named",
     "ents_nominal_f": "F1, nominal",
+    "spans_sc_f": "F1, with inner entities",
+    "spans_inner_f": "F1, inner entities alone",
     "sentiment_f": "Sentiment of gold spans, macro F1",
     "sentiment_mixed_f": "Sentiment in mixed texts, macro F1",
     "sentiment_acc": "Sentiment of gold spans, accuracy",
@@ -29,6 +31,12 @@ TITLES = {
     "core_ents_f": "Core entities, F1",
     "core_sentiment_f": "Core entities with sentiment, F1",
     "core_total": "Core entities, total",
+}
+#: The scores that are given for each class, and what the classes are.
+CLASS_TITLES = {
+    "ents_per_type": "Label",
+    "spans_inner_per_type": "Inner label",
+    "sentiment_per_type": "Sentiment",
 }
 
 
@@ -57,6 +65,8 @@ def make_scorer() -> Callable[..., dict[str, Any]]:
 def add_score_weights(nlp: Language, golds: Sequence[Gold]) -> None:
     """Adds score weights for what the data annotates, unless the config already sets them."""
     defaults = {}
+    if is_nested(golds):
+        defaults["spans_sc_f"] = 1.0
     if any(gold.sentiments for gold in golds):
         defaults["sentiment_f"] = 1.0
     if any(entity[:2] in gold.sentiments for gold in golds for entity in gold.entities):

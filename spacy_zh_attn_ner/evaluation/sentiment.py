@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 
 from spacy_zh_attn_ner.doc.extensions import get_value
 from spacy_zh_attn_ner.doc.gold import Gold
+from spacy_zh_attn_ner.doc.nesting import all_spans
 from spacy_zh_attn_ner.evaluation.bootstrap import class_intervals, f1_interval, macro_f1_interval
 from spacy_zh_attn_ner.evaluation.counts import Counts, by_class, has_gold, total
 from spacy_zh_attn_ner.evaluation.entities import Pairs, scorable_entities
@@ -83,7 +84,7 @@ def sentiment_intervals(counts: SentimentCounts) -> dict[str, Any]:
 
 
 def _sentiments_of(doc: Doc) -> dict[Offsets, str]:
-    found = {(ent.start_char, ent.end_char): get_value("sentiment", ent) for ent in doc.ents}
+    found = {(ent.start_char, ent.end_char): get_value("sentiment", ent) for ent in all_spans(doc)}
     return {span: name for span, name in found.items() if name}
 
 
@@ -109,10 +110,10 @@ def _count_with_span(doc: Doc, gold: Gold, predicted: dict[Offsets, str]) -> PRF
     It ignores entities that have no gold sentiment, and a text that has only such entities.
     """
     score = PRFScore()
-    unlabelled = {entity for entity in gold.entities if entity[:2] not in gold.sentiments}
+    unlabelled = {entity for entity in gold.all_entities if entity[:2] not in gold.sentiments}
     if gold.sentiments or not unlabelled:
         score.score_set(
             {(*ent, predicted.get(ent[:2])) for ent in scorable_entities(doc, gold) - unlabelled},
-            {(*ent, gold.sentiments[ent[:2]]) for ent in set(gold.entities) - unlabelled},
+            {(*ent, gold.sentiments[ent[:2]]) for ent in set(gold.all_entities) - unlabelled},
         )
     return score

@@ -1,7 +1,7 @@
 """Decodes the network's scores into entities."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,15 @@ from spacy.attrs import ENT_IOB, IDX
 from spacy.tokens import Doc
 
 from spacy_zh_attn_ner.doc.boundaries import bracket_pairs
+from spacy_zh_attn_ner.doc.nesting import MAX_DEPTH
 from spacy_zh_attn_ner.doc.tokenizer import Iob
+from spacy_zh_attn_ner.features.folding import Codes, to_text
 from spacy_zh_attn_ner.features.packing import PackedTexts
 from spacy_zh_attn_ner.model import tags
+from spacy_zh_attn_ner.model.interiors import Interiors
 from spacy_zh_attn_ner.model.labels import LabelScheme
-from spacy_zh_attn_ner.model.scores import Scores
+from spacy_zh_attn_ner.model.platt import PlattScaling
+from spacy_zh_attn_ner.model.scores import InnerScores, Scores
 from spacy_zh_attn_ner.nn.crf import ChainCRF
 from spacy_zh_attn_ner.util.arrays import Floats, Ints, Mask
 
@@ -40,6 +44,18 @@ class Constraints(NamedTuple):
     patterns: Sequence[re.Pattern[str]]
 
 
+class _Spans(NamedTuple):
+    """Entities as positions, the last inclusive. Each field is (span,)."""
+
+    firsts: Ints
+    lasts: Ints
+    types: Ints
+    marginals: Floats
+
+    def where(self, mask: Mask) -> _Spans:
+        return self._make(column[mask] for column in self)
+
+
 class _Tokens:
     """The tokens of a batch in one table, with a row for the line break after each doc."""
 
@@ -61,62 +77,87 @@ class Decoder:
     """Decodes a batch with its CRF, keeping entities on token edges and to the constraints."""
 
     def __init__(self, docs: Sequence[Doc], scores: Scores, constraints: Constraints) -> None:
-        self.packed = scores.batch.packed
-        self.tokens = _Tokens(docs, scores.batch.packed)
-        allowed = _allowed_tags(scores, self.tokens, constraints)
-        self.crf = ChainCRF(scores.emissions, scores.transitions, allowed)
-        self.path = self.crf.best_path()
-        if not constraints.split_brackets:
-            self._keep_brackets_together()
-
-    def _keep_brackets_together(self) -> None:
-        """Bars from entities each bracket that one took without its partner, and decodes again."""
-        pairs = np.array(list(bracket_pairs(self.packed.text)), dtype=np.int64).reshape(-1, 2)
-        while len(pairs):
-            entities = tags.number_entities(self.path)[pairs]
-            halves = pairs[(entities > 0) & (entities != entities[:, ::-1])]
-            if not tags.require_outside(self.crf.allowed, halves):
-                return
-            self.path = self.crf.best_path()
+        self.packed, self.inner, self.constraints = scores.batch.packed, scores.inner, constraints
+        self.tokens = _Tokens(docs, self.packed)
+        #: (position + 1,), true before a position at which an entity may start.
+        self.edges = np.concatenate([[True], np.diff(self.tokens.at) > 0, [True]])
+        if not constraints.split_latin_words:
+            self.edges[:-1] &= ~self.packed.inside_latin_word()
+        self.crf = ChainCRF(scores.emissions, scores.transitions, self._allowed_tags(scores))
+        self.path = self._best_path(self.crf, self.packed.codes)
 
     def best_entities(self, scheme: LabelScheme) -> list[list[TokenEntity]]:
-        """Each doc's entities on the Viterbi path."""
-        tokens, path = self.tokens, self.path
-        firsts, lasts, types = tags.to_spans(path)
+        """Each doc's entities on the Viterbi path, and then those that the inner CRF finds."""
         found: list[list[TokenEntity]] = [[] for _ in self.packed.texts]
-        if len(firsts):
-            starts, ends = (tokens.index_in_doc[tokens.at[edge]] for edge in (firsts, lasts))
-            confidences = self._confidences(scheme, path, firsts, lasts)
-            columns = tokens.doc[tokens.at[firsts]], starts, ends + 1, types, confidences
-            for index, start, end, type_, confidence in zip(
-                *(c.tolist() for c in columns), strict=True
-            ):
-                if scaling := scheme.scalings.get(label := scheme.label_of(type_)):
-                    confidence = scaling(confidence)
-                found[index].append(TokenEntity(start, end, label, confidence))
+        spans = _best_spans(self.crf, self.path, scheme)
+        self._add(found, spans, scheme, scheme.scalings)
+        for _ in range(MAX_DEPTH - 1):
+            if not (self.inner and len(spans.firsts)):
+                break
+            spans = self._spans_inside(spans, self.inner, scheme)
+            self._add(found, spans, scheme, scheme.inner_scalings)
         return found
 
-    def _confidences(self, scheme: LabelScheme, path: Ints, firsts: Ints, lasts: Ints) -> Floats:
-        """The marginal of each span and its label, summed over the sentiments of joint tags."""
-        if scheme.types_per_label == 1:
-            return self.crf.span_marginals(path, firsts, lasts)
-        paths = (tags.retype(path, np.array(types)) for types in scheme.types_by_sentiment())
-        return np.minimum(sum(self.crf.span_marginals(each, firsts, lasts) for each in paths), 1)
+    def _spans_inside(self, parents: _Spans, scores: InnerScores, scheme: LabelScheme) -> _Spans:
+        interiors = Interiors.of(*parents.where(parents.firsts < parents.lasts)[:3])
+        positions, line_breaks = interiors.positions, interiors.line_breaks
+        allowed = tags.allow(scheme.n_tags, line_breaks, np.append(self.edges[positions], True))
+        crf = ChainCRF(interiors.emissions(scores), scores.transitions, allowed)
+        spans = _best_spans(crf, self._best_path(crf, self.packed.codes[positions]), scheme)
+        # One that fills its parent would share the parent's extensions.
+        spans = spans.where(~(line_breaks[spans.firsts - 1] & line_breaks[spans.lasts + 1]))
+        return spans._replace(firsts=positions[spans.firsts], lasts=positions[spans.lasts])
+
+    def _best_path(self, crf: ChainCRF, codes: Codes) -> Ints:
+        """Bars from entities each bracket that one took without its partner, and decodes again."""
+        path = crf.best_path()
+        pairs = [] if self.constraints.split_brackets else list(bracket_pairs(to_text(codes)))
+        while pairs:
+            entities = tags.number_entities(path)[table := np.array(pairs)]
+            halves = table[(entities > 0) & (entities != entities[:, ::-1])]
+            if not tags.require_outside(crf.allowed, halves):
+                break
+            path = crf.best_path()
+        return path
+
+    def _add(
+        self,
+        found: list[list[TokenEntity]],
+        spans: _Spans,
+        scheme: LabelScheme,
+        scalings: Mapping[str, PlattScaling],
+    ) -> None:
+        tokens = self.tokens
+        starts, ends = (tokens.index_in_doc[tokens.at[edge]] for edge in spans[:2])
+        columns = tokens.doc[tokens.at[spans.firsts]], starts, ends + 1, *spans[2:]
+        for index, start, end, type_, marginal in zip(*(c.tolist() for c in columns), strict=True):
+            scaling = scalings.get(label := scheme.label_of(type_))
+            confidence = scaling(marginal) if scaling else marginal
+            found[index].append(TokenEntity(start, end, label, confidence))
+
+    def _allowed_tags(self, scores: Scores) -> Mask:
+        """The tags that token edges, line breaks and the constraints allow.
+
+        Returns: (position, tag)
+        """
+        at, kept = self.tokens.at, self.tokens.is_preset & self.constraints.keep_presets
+        outside = self.packed.line_breaks | kept[at]
+        allowed = tags.allow(len(scores.transitions), outside, self.edges)
+        if kept.any():
+            # A preset emoji has no position to force to O, so we bar the way across it.
+            tags.forbid_continuing(allowed, np.flatnonzero(np.diff(np.cumsum(kept)[at])) + 1)
+        for start, end in self.packed.find(self.constraints.patterns):
+            tags.require_entity(allowed, start, end, self.edges)
+        return allowed
 
 
-def _allowed_tags(scores: Scores, tokens: _Tokens, constraints: Constraints) -> Mask:
-    """The tags that token edges, line breaks and the constraints allow.
-
-    Returns: (position, tag)
-    """
-    packed, kept = scores.batch.packed, tokens.is_preset & constraints.keep_presets
-    edges = np.concatenate([[True], np.diff(tokens.at) > 0, [True]])
-    if not constraints.split_latin_words:
-        edges[:-1] &= ~packed.inside_latin_word()
-    allowed = tags.allow(len(scores.transitions), packed.line_breaks | kept[tokens.at], edges)
-    if kept.any():
-        # A preset emoji has no position to force to O, so we bar the way across it.
-        tags.forbid_continuing(allowed, np.flatnonzero(np.diff(np.cumsum(kept)[tokens.at])) + 1)
-    for start, end in packed.find(constraints.patterns):
-        tags.require_entity(allowed, start, end, edges)
-    return allowed
+def _best_spans(crf: ChainCRF, path: Ints, scheme: LabelScheme) -> _Spans:
+    """The spans on the path. A marginal is summed over the sentiments of joint tags."""
+    firsts, lasts, types = tags.to_spans(path)
+    if not len(firsts):
+        return _Spans(firsts, lasts, types, np.empty(0))
+    if scheme.types_per_label == 1:
+        return _Spans(firsts, lasts, types, crf.span_marginals(path, firsts, lasts))
+    paths = (tags.retype(path, np.array(each)) for each in scheme.types_by_sentiment())
+    marginals = sum(crf.span_marginals(each, firsts, lasts) for each in paths)
+    return _Spans(firsts, lasts, types, np.minimum(marginals, 1))

@@ -7,6 +7,7 @@ from itertools import product
 from spacy_zh_attn_ner.model import tags
 from spacy_zh_attn_ner.model.edges import EdgeCounts
 from spacy_zh_attn_ner.model.platt import PlattScaling
+from spacy_zh_attn_ner.nn.network import Sizes
 
 
 @dataclass
@@ -23,6 +24,9 @@ class LabelScheme:
     noun_labels: list[str] = field(default_factory=list)
     #: The calibration of each label that has one.
     scalings: dict[str, PlattScaling] = field(default_factory=dict)
+    #: Whether it finds entities inside others, and the calibration of those.
+    is_nested: bool = False
+    inner_scalings: dict[str, PlattScaling] = field(default_factory=dict)
 
     @property
     def name_labels(self) -> list[str]:
@@ -33,8 +37,8 @@ class LabelScheme:
         return tags.count_tags(len(self.types))
 
     @property
-    def n_head_classes(self) -> int:
-        return 0 if self.is_joint else len(self.sentiments)
+    def sizes(self) -> Sizes:
+        return Sizes(self.n_tags, 0 if self.is_joint else len(self.sentiments), self.is_nested)
 
     @property
     def types_per_label(self) -> int:

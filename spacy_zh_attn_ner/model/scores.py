@@ -21,6 +21,14 @@ class Batch(NamedTuple):
     is_masked: bool = False
 
 
+class InnerScores(NamedTuple):
+    """The scores of the CRF that finds entities inside others."""
+
+    emissions: Tensor  # (position, tag)
+    transitions: Tensor  # (from, to)
+    parent_bias: Tensor  # (the surrounding entity's tag, tag)
+
+
 class Scores(NamedTuple):
     """The tagger's output, with the head that classifies spans once they are known."""
 
@@ -29,6 +37,7 @@ class Scores(NamedTuple):
     transitions: Tensor  # (from, to)
     states: Tensor  # (position, width), for the head
     head: SpanHead | None
+    inner: InnerScores | None = None
 
 
 #: What `backprop` takes: tensors that were computed from the scores, each with its gradient.

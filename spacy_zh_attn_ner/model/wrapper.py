@@ -22,12 +22,12 @@ from spacy_zh_attn_ner.features.pretrained import load_char_vectors, load_word_v
 from spacy_zh_attn_ner.features.segmenters import Segmenter
 from spacy_zh_attn_ner.model import tags
 from spacy_zh_attn_ner.model.ready import ReadyTensors
-from spacy_zh_attn_ner.model.scores import Batch, Gradients, Scores
+from spacy_zh_attn_ner.model.scores import Batch, Gradients, InnerScores, Scores
 from spacy_zh_attn_ner.model.shim import LazyShim, with_prefix
 from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
 from spacy_zh_attn_ner.nn.embed import HASHED, Embed, EmbedConfig
 from spacy_zh_attn_ner.nn.layers import Layer, Parts
-from spacy_zh_attn_ner.nn.network import Backbone, Network
+from spacy_zh_attn_ner.nn.network import Backbone, Network, Sizes
 from spacy_zh_attn_ner.nn.span_head import SpanHead
 
 # The span head's learning rate, as a multiple of the rest's.
@@ -102,10 +102,11 @@ class TaggerShim(LazyShim):
     def rate_of(self, name: str) -> float:
         if name in self._pretrained:
             return self.pretrained_rate
-        name = name.removeprefix("masked.")
+        name = name.removeprefix("masked.").removeprefix("inner.")
         if name == "head.ngrams":
             return self.ngram_rate
-        rates = {"transitions": self.architecture.transition_rate, "head": HEAD_RATE}
+        rates = dict.fromkeys(["transitions", "parent_bias"], self.architecture.transition_rate)
+        rates["head"] = HEAD_RATE
         return rates.get(name.partition(".")[0], 1.0)
 
     def finish_update(self, optimizer: Optimizer) -> None:
@@ -151,22 +152,22 @@ class TaggerShim(LazyShim):
         elif char_vectors:
             table = featurizer.adopt_char_vectors(load_char_vectors(char_vectors), widths["char"])
             vectors["char_vector"] = torch.from_numpy(table)
-        self._build(featurizer, 1, 0, vectors)
+        self._build(featurizer, Sizes(), vectors)
         self._pretrained = frozenset()
         # The ready weights mean nothing with other vectors.
         if ready and weights == word_vectors == char_vectors and ready.fit(self.network):
             featurizer.chars = ready.chars
-            self.grow(*self.network.sizes)
+            self.grow(self.network.sizes)
             self.network.load_state_dict(ready.weights, strict=False)
             self._pretrained = frozenset(ready.weights)
 
-    def grow(self, n_tags: int, n_classes: int) -> None:
+    def grow(self, sizes: Sizes) -> None:
         """Makes room for new tags, sentiments and characters, keeping every learned weight."""
         old = self.network
         n_chars = self.featurizer.table_rows["char"]
-        if (n_tags, n_classes, n_chars) == (*old.sizes, old.embed.n_chars):
+        if (sizes, n_chars) == (old.sizes, old.embed.n_chars):
             return
-        self._build(self.featurizer, n_tags, n_classes, old.embed.vectors)
+        self._build(self.featurizer, sizes, old.embed.vectors)
         for name, learned in old.named_parameters():
             weight = self.network.get_parameter(name)
             corner = tuple(slice(size) for size in learned.shape)
@@ -179,7 +180,7 @@ class TaggerShim(LazyShim):
         """Adds the texts' new characters, each with the unknown one's row, so no answer changes."""
         first = 1 + len(self.featurizer.chars.codes)
         self.featurizer.learn_chars(texts)
-        self.grow(*self.network.sizes)
+        self.grow(self.network.sizes)
         for backbone in filter(None, (self.network, self.network.masked)):
             table = backbone.embed.learned["char"].data
             table[first:] = table[0]
@@ -207,8 +208,9 @@ class TaggerShim(LazyShim):
         if head and self.architecture.head_width:
             # Whatever the config says: `add_pipe` alone may give another default.
             self.architecture = replace(self.architecture, head_width=len(head["hidden.bias"]))
-        sizes = len(weights["emit.bias"]), len(head.get("classify.bias", ()))
-        self._build(featurizer, *sizes, with_prefix("embed.pretrained.", weights))
+        n_tags, n_classes = len(weights["emit.bias"]), len(head.get("classify.bias", ()))
+        sizes = Sizes(n_tags, n_classes, is_nested="inner.emit.bias" in weights)
+        self._build(featurizer, sizes, with_prefix("embed.pretrained.", weights))
         self.network.load_state_dict(weights)
         return self
 
@@ -216,10 +218,8 @@ class TaggerShim(LazyShim):
         if self.is_built:
             self.network.precomputed = self.network.backbone(is_masked=True).precomputed = None
 
-    def _build(
-        self, featurizer: Featurizer, n_tags: int, n_classes: int, vectors: Mapping[str, Tensor]
-    ) -> None:
-        config = self.architecture
+    def _build(self, featurizer: Featurizer, sizes: Sizes, vectors: Mapping[str, Tensor]) -> None:
+        config, (n_tags, n_classes, is_nested) = self.architecture, sizes
         embed = Embed(config.embed, featurizer.table_rows, vectors, self.context_width)
         encoder = config.make_encoder(embed.parts)
         legal = torch.from_numpy(tags.legal_transitions(n_tags))
@@ -234,7 +234,7 @@ class TaggerShim(LazyShim):
             masked = Backbone(own, own_encoder, self._make_head(own, own_encoder, n_classes))
         elif n_classes:
             head = self._make_head(embed, encoder, n_classes)
-        self.adopt(Network(embed, encoder, transitions, head, masked))
+        self.adopt(Network(embed, encoder, transitions, head, masked, is_nested))
         self._featurizer = featurizer
 
     def _make_head(self, embed: Embed, encoder: Layer, n_classes: int) -> SpanHead:
@@ -290,5 +290,9 @@ def _convert_outputs(model: Tagger, pair: Any, is_train: bool) -> tuple[Scores, 
         learned = [(output, g.to(output)) for output, g in gradients if output.requires_grad]
         return ArgsKwargs(tuple(zip(*learned, strict=True)), {})
 
-    head = shim_of(model).network.backbone(batch.is_masked).head
-    return Scores(batch, emissions, transitions, states, head), to_backward_args
+    network = shim_of(model).network
+    head, nothing = network.backbone(batch.is_masked).head, states[:, :0]
+    if batch.is_masked:
+        return Scores(batch, nothing, nothing, states, head), to_backward_args
+    inner = network.inner and InnerScores(emissions[1], transitions[1], network.inner.parent_bias)
+    return Scores(batch, emissions[0], transitions[0], states, head, inner), to_backward_args

@@ -1,7 +1,8 @@
 """The whole network up to the CRF: embed, encode and emit."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -24,6 +25,15 @@ type Buckets = Iterable[tuple[Tensor, Tensor, Tensor]]
 type Reader = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
 
 
+class Sizes(NamedTuple):
+    """What the labels of the data decide of a network."""
+
+    n_tags: int = 1
+    #: Those of the sentiment head.
+    n_classes: int = 0
+    is_nested: bool = False
+
+
 class Backbone(nn.Module):
     """An embedding and an encoder, with the sentiment head that reads them, if there is one."""
 
@@ -40,22 +50,22 @@ class Backbone(nn.Module):
         return super().__getstate__() | {"precomputed": None}
 
     def encode(
-        self, ids: Ids, buckets: Buckets, context: Tensor | None, emit: nn.Linear | None
-    ) -> tuple[Tensor, Tensor]:
+        self, ids: Ids, buckets: Buckets, context: Tensor | None, emits: Sequence[nn.Linear]
+    ) -> tuple[list[Tensor], Tensor]:
         """Reads each bucket of windows, and stitches the outputs back into one sequence.
 
         context: (offset, width), from a transformer
-        Returns: the emissions (position, tag), and the head's states (position, width)
+        Returns: each output of `emits` (position, tag), and the head's states (position, width)
         """
         head, read = self.head, self._precomputed_reader(ids, context) or self._reader(ids, context)
         new_zeros = self.embed.gap.weight.new_zeros
-        emissions = new_zeros(len(ids["char"]), emit.out_features if emit else 0)
-        states = new_zeros(len(emissions), head.width if head else 0)
+        emissions = [new_zeros(len(ids["char"]), emit.out_features) for emit in emits]
+        states = new_zeros(len(ids["char"]), head.width if head else 0)
         for positions, mask, outputs in buckets:
             hidden, embedded = read(positions, mask)
             hidden, rows = self.dropout(hidden).flatten(0, 1), positions.flatten()[outputs]
-            if emit:
-                emissions.index_copy_(0, rows, emit(hidden).float().index_select(0, outputs))
+            for emit, whole in zip(emits, emissions, strict=True):
+                whole.index_copy_(0, rows, emit(hidden).float().index_select(0, outputs))
             if head and embedded is not None:
                 own = head.to_states(hidden, embedded).float()
                 states.index_copy_(0, rows, own.index_select(0, outputs))
@@ -93,6 +103,18 @@ class Backbone(nn.Module):
         return read
 
 
+class InnerLayer(nn.Module):
+    """A second CRF, which tags the inside of an entity. Every depth shares it."""
+
+    def __init__(self, width: int, transitions: nn.Module) -> None:
+        super().__init__()
+        n_tags = len(transitions())
+        self.emit = _emitter(width, n_tags)
+        self.transitions = transitions
+        #: (the surrounding entity's tag, tag), added to the emissions.
+        self.parent_bias = nn.Parameter(torch.zeros(n_tags, n_tags))
+
+
 class Network(Backbone):
     """The tagger. Its sentiment head sits on it, or on `masked`, which never sees a name."""
 
@@ -103,33 +125,43 @@ class Network(Backbone):
         transitions: nn.Module,
         head: SpanHead | None,
         masked: Backbone | None,
+        is_nested: bool,
     ) -> None:
         super().__init__(embed, encoder, head)
         self.n_tags = len(transitions())
-        self.emit = nn.Linear(encoder.width, self.n_tags)
+        self.emit = _emitter(encoder.width, self.n_tags)
         self.transitions = transitions
         self.masked = masked
-        nn.init.constant_(self.emit.bias[1:], ENTITY_BIAS)
+        self.inner = InnerLayer(encoder.width, deepcopy(transitions)) if is_nested else None
 
     @property
     def sentiment_head(self) -> SpanHead | None:
         return (self.masked or self).head
 
     @property
-    def sizes(self) -> tuple[int, int]:
-        """The number of tags, and of the sentiment head's classes."""
-        return self.n_tags, head.classify.out_features if (head := self.sentiment_head) else 0
+    def sizes(self) -> Sizes:
+        n_classes = head.classify.out_features if (head := self.sentiment_head) else 0
+        return Sizes(self.n_tags, n_classes, self.inner is not None)
 
     def backbone(self, is_masked: bool) -> Backbone:
         return self.masked if is_masked and self.masked else self
 
     def forward(
         self, ids: Ids, buckets: Buckets, context: Tensor | None, is_masked: bool
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The emissions, the transitions and the head's states. Masked text has no emissions.
+    ) -> tuple[list[Tensor], list[Tensor], Tensor]:
+        """The emissions and the transitions of each CRF, outer first, and the head's states.
 
-        Returns: (position, tag), (from, to) and (position, width)
+        Masked text goes through no CRF.
+
+        Returns: each (position, tag), each (from, to), and (position, width)
         """
-        emit = None if is_masked else self.emit
-        emissions, states = self.backbone(is_masked).encode(ids, buckets, context, emit)
-        return emissions, self.transitions(), states
+        crfs = [] if is_masked else [self, self.inner] if self.inner else [self]
+        emits = [crf.emit for crf in crfs]
+        emissions, states = self.backbone(is_masked).encode(ids, buckets, context, emits)
+        return emissions, [crf.transitions() for crf in crfs], states
+
+
+def _emitter(width: int, n_tags: int) -> nn.Linear:
+    emit = nn.Linear(width, n_tags)
+    nn.init.constant_(emit.bias[1:], ENTITY_BIAS)
+    return emit

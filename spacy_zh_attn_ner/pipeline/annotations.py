@@ -12,6 +12,7 @@ from spacy_zh_attn_ner.core_entities.summary import describe
 from spacy_zh_attn_ner.doc.boundaries import sentences
 from spacy_zh_attn_ner.doc.extensions import get_value, set_core, store
 from spacy_zh_attn_ner.doc.mentions import Mention
+from spacy_zh_attn_ner.doc.nesting import SPANS_KEY, all_spans, parents_of
 from spacy_zh_attn_ner.doc.tokenizer import Iob
 from spacy_zh_attn_ner.features.packing import PackedTexts
 from spacy_zh_attn_ner.model.candidates import candidate_mentions
@@ -28,27 +29,30 @@ class Entities(NamedTuple):
     predicted: list[Mention]
     #: Those under the threshold. They are not set, but they are masked as names.
     rejected: list[Mention]
+    #: Those that were predicted inside others.
+    inner: list[Mention]
 
     @classmethod
     def of(cls, doc: Doc, spans: Collection[Offsets]) -> Self:
         """The entities that a doc has already, and other `spans` as entities with no label."""
-        preset = list(map(_as_mention, doc.ents))
+        preset = list(map(_as_mention, all_spans(doc)))
         others = sorted(set(spans) - {mention.offsets for mention in preset})
-        return cls(preset + [Mention(start, end, "", 1.0) for start, end in others], [], [])
+        return cls(preset + [Mention(start, end, "", 1.0) for start, end in others], [], [], [])
 
     @property
     def all(self) -> list[Mention]:
-        return self.preset + self.predicted
+        return self.preset + self.predicted + self.inner
 
     def without(self, labels: Collection[str]) -> Entities:
         return Entities(*(_without(labels, each) for each in self)) if labels else self
 
 
 def set_entities(
-    docs: Sequence[Doc], found: Sequence[Sequence[TokenEntity]], threshold: float
+    docs: Sequence[Doc], found: Sequence[Sequence[TokenEntity]], threshold: float, is_nested: bool
 ) -> list[Entities]:
     """Adds the entities that reach `threshold`. A preset stays, unless a new one overlaps it."""
-    return [_add_entities(doc, own, threshold) for doc, own in zip(docs, found, strict=True)]
+    pairs = zip(docs, found, strict=True)
+    return [_add_entities(doc, own, threshold, is_nested) for doc, own in pairs]
 
 
 def rank_entities(
@@ -133,23 +137,36 @@ def _without(labels: Collection[str], mentions: Sequence[Mention]) -> list[Menti
     return [mention for mention in mentions if mention.label not in labels]
 
 
-def _add_entities(doc: Doc, found: Sequence[TokenEntity], threshold: float) -> Entities:
+def _add_entities(
+    doc: Doc, found: Sequence[TokenEntity], threshold: float, is_nested: bool
+) -> Entities:
+    entities = Entities([], [], [], [])
     spans: list[Span] = []
-    entities = Entities([], [], [])
-    for start, end, label, confidence in found:
-        span = Span(doc, start, end, label)
-        mention = Mention(span.start_char, span.end_char, label, confidence)
-        if confidence >= threshold:
-            spans.append(span)
-            entities.predicted.append(mention)
-        else:
+    inner: list[Span] = []
+    # One whose parent is under the threshold becomes an outermost one.
+    parents = parents_of(e for e in found if e.confidence >= threshold) if is_nested else {}
+    for entity in found:
+        span = Span(doc, entity.start, entity.end, entity.label)
+        mention = Mention(span.start_char, span.end_char, entity.label, entity.confidence)
+        if entity.confidence < threshold:
             entities.rejected.append(mention)
+            continue
+        (inner if parents.get(entity) else spans).append(span)
+        (entities.inner if parents.get(entity) else entities.predicted).append(mention)
+        store(doc.user_data, *mention[:3], confidence=entity.confidence)
+    earlier = list(doc.spans.get(SPANS_KEY, ())) if is_nested else []
     kept, blocked = _clear_overlaps(doc, spans) if doc.has_annotation(ENT_IOB) else ([], [])
     doc.set_ents([*kept, *spans], blocked=blocked)
-    for start, end, label, confidence, _ in entities.predicted:
-        store(doc.user_data, start, end, label, confidence=confidence)
     entities.preset.extend(map(_as_mention, kept))
+    if is_nested:
+        entities.predicted.sort()
+        _set_group(doc, [*earlier, *kept, *spans, *inner])
     return entities
+
+
+def _set_group(doc: Doc, spans: Sequence[Span]) -> None:
+    distinct = {(span.start, -span.end, span.label): span for span in spans}
+    doc.spans[SPANS_KEY] = [distinct[key] for key in sorted(distinct)]
 
 
 def _as_mention(preset: Span) -> Mention:

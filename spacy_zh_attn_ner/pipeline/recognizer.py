@@ -19,7 +19,7 @@ from spacy_zh_attn_ner.core_entities.fitting import RankerTrainer
 from spacy_zh_attn_ner.core_entities.ranking import Ranker
 from spacy_zh_attn_ner.core_entities.salience import MAX_CANDIDATES
 from spacy_zh_attn_ner.doc.extensions import GOLD_LABELS_KEY, register_extensions
-from spacy_zh_attn_ner.doc.gold import Gold, is_within, read_gold
+from spacy_zh_attn_ner.doc.gold import Gold, is_nested, is_within, read_gold
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
 from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
 from spacy_zh_attn_ner.model.decoding import Constraints, Decoder
@@ -125,7 +125,7 @@ class Recognizer(TrainablePipe):
         if label in self.labels:
             return 0
         self.scheme.add([label])
-        self._resize()
+        self.resize()
         return 1
 
     # Prediction
@@ -142,7 +142,8 @@ class Recognizer(TrainablePipe):
         if not docs:
             return
         decoder = Decoder(docs, scores, self._constraints(keep_presets=not self.overwrite_ents))
-        entities = set_entities(docs, decoder.best_entities(self.scheme), self.threshold)
+        found = decoder.best_entities(self.scheme)
+        entities = set_entities(docs, found, self.threshold, self.scheme.is_nested)
         entities = [own.without(self.value_labels) for own in entities]
         ranked = rank_entities(self.ranker, entities, decoder, self.scheme, self.value_labels)
         sentiments = self._predict_sentiment(scores, entities, spans_of(entities, ranked))
@@ -218,14 +219,16 @@ class Recognizer(TrainablePipe):
             char_vectors = READY_NAME
         if weights and weights != READY_NAME and not is_off(weights):
             raise SetupError(f"weights must be {READY_NAME} or none. To use {weights}, extend it.")
+        self.scheme.is_nested = False
         self.shim.initialize(char_vectors, vectors, gazetteer, weights)
         if self.shim.started_from_ready and nlp is not None:
             nlp.meta |= ready_credit()
         for label in labels or ():
             self.add_label(label)
         self.ranker.weights, self.ranker_trainer = None, RankerTrainer(self.ranker)
-        self.scheme.edges, self.scheme.scalings = EdgeCounts(), {}
+        self.scheme.edges, self.scheme.scalings, self.scheme.inner_scalings = EdgeCounts(), {}, {}
         golds = [read_gold(example) for example in get_examples()]
+        self.scheme.is_nested = is_nested(golds)
         self._grow_vocabularies(golds)
         if self.sentiments and not self.scheme.has_sentiment:
             raise SetupError('Joint tags need labelled entities. Set model.sentiment to "head".')
@@ -252,7 +255,7 @@ class Recognizer(TrainablePipe):
         if batch.packed.line_breaks.all():
             return losses
         if not self.teacher:  # They fit the old weights, to which only a teacher holds the model.
-            self.scheme.scalings = {}
+            self.scheme.scalings, self.scheme.inner_scalings = {}, {}
         set_dropout_rate(self.model, drop)
         scores, loss = self._backpropagate(batch, golds)
         self.ranker_trainer.update(held_out, scores, self.scheme, self.value_labels)
@@ -324,7 +327,7 @@ class Recognizer(TrainablePipe):
         """Teaches the sentiment's own encoder."""
         texts, shown = [], {*self.value_labels, *self.scheme.noun_labels}
         for gold in golds:
-            names = [(a, b) for a, b, label in gold.entities if label not in shown]
+            names = [(a, b) for a, b, label in gold.all_entities if label not in shown]
             # Where nobody annotated entities, a span with a sentiment may well be a name.
             names += [span for span in gold.sentiments if is_within(span, gold.missing)]
             texts.append(mask_names(gold.text, names, gold.sentiments))
@@ -337,18 +340,20 @@ class Recognizer(TrainablePipe):
         """Adds new labels and characters, which a sourced or streamed model meets in `update`."""
         self.shim.featurizer.learn_chars(gold.text for gold in golds)
         self.scheme.edges.add(golds)
+        learned = (g.all_entities if self.scheme.is_nested else g.entities for g in golds)
         self.scheme.add(
-            sorted({label for gold in golds for _, _, label in gold.entities}),
+            sorted({label for entities in learned for _, _, label in entities}),
             sorted({name for gold in golds for name in gold.sentiments.values()}),
         )
-        self._resize()
+        self.resize()
 
-    def _resize(self) -> None:
+    def resize(self) -> None:
+        """Gives the network room for all that the scheme has."""
         for label in self.labels:
             # Or a label first seen inside `nlp.memory_zone()` would be freed with it.
             self.vocab.strings.add(label, allow_transient=False)
         if self.shim.is_built:
-            self.shim.grow(self.scheme.n_tags, self.scheme.n_head_classes)
+            self.shim.grow(self.scheme.sizes)
 
     # Storage
 
@@ -371,5 +376,5 @@ class Recognizer(TrainablePipe):
 
     def _from_files(self, read: Callable[[str], bytes], exclude: Iterable[str]) -> Self:
         storage.from_files(self.scheme, self.ranker, self.shim, read, exclude, self.name)
-        self._resize()
+        self.resize()
         return self

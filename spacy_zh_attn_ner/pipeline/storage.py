@@ -35,7 +35,9 @@ def to_files(
         "entity_types": scheme.types,
         "edge_counts": asdict(scheme.edges),
         "noun_labels": scheme.noun_labels,
-        "calibration": {label: each._asdict() for label, each in scheme.scalings.items()},
+        "nested": scheme.is_nested,
+        "calibration": _to_json(scheme.scalings),
+        "inner_calibration": _to_json(scheme.inner_scalings),
         "core_weights": ranker.weights and ranker.weights._asdict(),
     }
     writers = {CFG: lambda: srsly.json_dumps(cfg).encode(), WEIGHTS: shim.to_bytes}
@@ -59,15 +61,24 @@ def from_files(
         scheme.types = [(label, sentiment) for label, sentiment in cfg["entity_types"]]
         scheme.edges = EdgeCounts(**cfg["edge_counts"])
         scheme.noun_labels = cfg.get("noun_labels", [])
-        scalings = cfg.get("calibration", {}).items()
-        scheme.scalings = {label: PlattScaling(**each) for label, each in scalings}
+        scheme.is_nested = cfg.get("nested", False)
+        scheme.scalings = _from_json(cfg.get("calibration", {}))
+        scheme.inner_scalings = _from_json(cfg.get("inner_calibration", {}))
         ranker.weights = cfg["core_weights"] and Salience(**cfg["core_weights"])
     shim.from_tensors(tensors)
-    if tensors and shim.network.sizes != (scheme.n_tags, scheme.n_head_classes):
+    if tensors and shim.network.sizes != scheme.sizes:
         raise ValueError(
             f"The weights of '{name}' do not fit labels {scheme.labels} and sentiments "
             f"{scheme.sentiments}, or were trained with another model.sentiment."
         )
+
+
+def _to_json(scalings: dict[str, PlattScaling]) -> dict[str, Any]:
+    return {label: each._asdict() for label, each in scalings.items()}
+
+
+def _from_json(scalings: dict[str, Any]) -> dict[str, PlattScaling]:
+    return {label: PlattScaling(**each) for label, each in scalings.items()}
 
 
 def _read_cfg(read: ReadFile, name: str, is_needed: bool) -> dict[str, Any]:

@@ -1,16 +1,18 @@
 """Calibrates the confidences of a model that has finished training, on its dev split."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
+from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.util import load_model_from_path
 
 from spacy_zh_attn_ner.doc.extensions import get_value
-from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.doc.gold import Gold, as_entity, read_gold
+from spacy_zh_attn_ner.doc.nesting import inner_spans
 from spacy_zh_attn_ner.evaluation.entities import scorable_entities
 from spacy_zh_attn_ner.model.platt import PlattScaling
 from spacy_zh_attn_ner.training.corpus import Reader
@@ -33,13 +35,24 @@ def _calibrate(nlp: Language, pipe: Any, examples: Sequence[Example]) -> None:
     """Fits one scaling for all the labels that dev marks. Any other label keeps what it had."""
     golds = list(map(read_gold, examples))
     marked = {label for gold in golds for label in gold.labels or pipe.labels}
-    kept, pipe.scheme.scalings, pipe.threshold = pipe.scheme.scalings, {}, 0.0
+    scheme, pipe.threshold = pipe.scheme, 0.0
+    kept, kept_inner = scheme.scalings, scheme.inner_scalings
+    scheme.scalings, scheme.inner_scalings = {}, {}
     later = nlp.pipe_names[nlp.pipe_names.index(pipe.name) + 1 :]
-    guesses = []
+    outermost, inner = [], []
     for doc, gold in zip(nlp.pipe((eg.x for eg in examples), disable=later), golds, strict=True):
-        scorable, right = scorable_entities(doc, gold), set(gold.entities)
-        for ent in doc.ents:
-            entity = ent.start_char, ent.end_char, ent.label_
-            if entity in scorable and (marginal := get_value("confidence", ent)) is not None:
-                guesses.append((marginal, entity in right))
-    pipe.scheme.scalings = kept | dict.fromkeys(sorted(marked), PlattScaling.fit(guesses))
+        outermost += _guesses(doc.ents, doc, gold)
+        inner += _guesses(inner_spans(doc) or (), doc, gold)
+    scheme.scalings = kept | dict.fromkeys(sorted(marked), PlattScaling.fit(outermost))
+    fitted = dict.fromkeys(sorted(marked), PlattScaling.fit(inner)) if inner else {}
+    scheme.inner_scalings = kept_inner | fitted
+
+
+def _guesses(spans: Iterable[Span], doc: Doc, gold: Gold) -> list[tuple[float, bool]]:
+    """The marginal of each span that can be judged, and whether it is right."""
+    scorable, right = scorable_entities(doc, gold), set(gold.all_entities)
+    return [
+        (marginal, as_entity(span) in right)
+        for span in spans
+        if as_entity(span) in scorable and (marginal := get_value("confidence", span)) is not None
+    ]

@@ -10,7 +10,7 @@ from typing import Any
 
 from spacy.errors import Errors
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 from spacy.training import Corpus, Example
 from spacy.vocab import Vocab
 
@@ -18,6 +18,7 @@ from spacy_zh_attn_ner.corpus.docbin import read_docs
 from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS
 from spacy_zh_attn_ner.doc.extensions import GOLD_CORE_KEY, GOLD_LABELS_KEY, store
 from spacy_zh_attn_ner.doc.gold import read_gold, set_gold
+from spacy_zh_attn_ner.doc.nesting import SPANS_KEY
 from spacy_zh_attn_ner.doc.tokenizer import split_characters
 from spacy_zh_attn_ner.features.gazetteer import read_gazetteer
 from spacy_zh_attn_ner.training.swapping import Names, swap_names
@@ -85,12 +86,17 @@ def _cut(doc: Doc, starts: list[int]) -> Iterator[Doc]:
     columns = list(doc._get_array_attrs())
     table: dict[str, Any] = {"array_head": columns, "array": doc.to_array(columns)}
     gold = read_gold(Example(doc, doc))
-    labels = {entity[:2]: entity[2] for entity in gold.entities}
+    labels = {entity[:2]: entity[2] for entity in gold.all_entities}
+    group = sorted((each.start, each.end, each.label) for each in doc.spans.get(SPANS_KEY, ()))
     values = {"sentiment": gold.sentiments, "soft_sentiment": gold.soft_sentiments}
     spans = sorted(gold.sentiments)
     for start, end in pairwise([0, *starts, len(doc)]):
         span = doc[start:end]
         part, shift = span.as_doc(**table), span.start_char
+        if SPANS_KEY in doc.spans:
+            held = group[bisect_left(group, (start,)) : bisect_left(group, (end,))]
+            moved = [Span(part, a - start, b - start, label) for a, b, label in held if b <= end]
+            part.spans[SPANS_KEY] = moved
         # An article says what it is about in its opening.
         keys = [GOLD_LABELS_KEY] if start else [GOLD_LABELS_KEY, GOLD_CORE_KEY]
         part.user_data.update({key: doc.user_data[key] for key in keys if key in doc.user_data})

@@ -54,6 +54,7 @@ def _join(left: Gold, right: Gold) -> Gold:
     right = right.moved(text, lambda start, end: (cut + 1 + start, cut + 1 + end))
     return left._replace(
         entities=left.entities + right.entities,
+        inner=None if left.inner is None or right.inner is None else left.inner + right.inner,
         missing=left.missing + right.missing,
         sentiments={**left.sentiments, **right.sentiments},
         soft_sentiments={**left.soft_sentiments, **right.soft_sentiments},

@@ -7,11 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spacy_zh_attn_ner.doc.gold import Gold
+from spacy_zh_attn_ner.doc.gold import Entity, Gold
+from spacy_zh_attn_ner.doc.nesting import parents_of
 from spacy_zh_attn_ner.features.packing import SegmentedTexts
 from spacy_zh_attn_ner.model import tags
+from spacy_zh_attn_ner.model.interiors import Interiors
 from spacy_zh_attn_ner.model.labels import LabelScheme
-from spacy_zh_attn_ner.model.scores import Gradients, Scores
+from spacy_zh_attn_ner.model.scores import Gradients, InnerScores, Scores
 from spacy_zh_attn_ner.model.sentiment import span_logits
 from spacy_zh_attn_ner.nn.crf import ChainCRF, kl_divergence, negative_log_likelihood
 from spacy_zh_attn_ner.util.arrays import Mask, Offsets
@@ -44,7 +46,7 @@ class Targets:
     def loss(self, scores: Scores) -> tuple[float | Tensor, Gradients]:
         outputs = scores.emissions, scores.transitions
         loss, d_outputs = negative_log_likelihood(*outputs, self.allowed, self.gold)
-        return self._add_sentiment(scores, self.golds, loss, d_outputs)
+        return self._add_the_rest(scores, self.golds, loss, d_outputs)
 
     def distillation_loss(
         self, scores: Scores, teacher: Scores, answers: Sequence[Gold]
@@ -57,16 +59,53 @@ class Targets:
         target = ChainCRF(*_with_new_tags(teacher, scores), self.gold)
         # Joint tags hold the teacher's sentiments already.
         golds = self.golds if self.scheme.is_joint else answers
-        return self._add_sentiment(scores, golds, *kl_divergence(student, target))
+        return self._add_the_rest(scores, golds, *kl_divergence(student, target))
 
-    def _add_sentiment(
+    def _add_the_rest(
         self, scores: Scores, golds: Sequence[Gold], loss: float | Tensor, d_tags: Sequence[Tensor]
     ) -> tuple[float | Tensor, Gradients]:
+        """Adds the losses of the inner entities and the sentiments to that of the tags."""
         gradients = list(zip((scores.emissions, scores.transitions), d_tags, strict=True))
-        if scores.head is None and not self.scheme.is_joint:
-            return loss, gradients
-        own_loss, own_gradients = sentiment_loss(scores, golds, self.scheme)
-        return loss + own_loss, gradients + own_gradients
+        if scores.inner:
+            own_loss, own_gradients = _inner_loss(scores.inner, self.packed, golds, self.scheme)
+            loss, gradients = loss + own_loss, gradients + own_gradients
+        if scores.head is not None or self.scheme.is_joint:
+            own_loss, own_gradients = sentiment_loss(scores, golds, self.scheme)
+            loss, gradients = loss + own_loss, gradients + own_gradients
+        return loss, gradients
+
+
+def _inner_loss(
+    scores: InnerScores, packed: SegmentedTexts, golds: Sequence[Gold], scheme: LabelScheme
+) -> tuple[float | Tensor, Gradients]:
+    """The loss of the inner CRF, which reads each gold entity and should find those it holds."""
+    parents: list[tuple[int, int, int]] = []
+    children, partial = [], {}
+    for index, gold in enumerate(golds):
+        numbers: dict[Entity | None, int] = {}
+        for entity, parent in parents_of(() if gold.inner is None else gold.all_entities).items():
+            first, stop = packed.locate(index, *entity[:2])
+            types = scheme.types_of(entity[2], gold.sentiments.get(entity[:2]))
+            if parent in numbers and first < stop:
+                children.append((numbers[parent], first, stop, types))
+            if stop - first > 1 and not packed.line_breaks[first:stop].any():
+                numbers[entity] = len(parents)
+                if gold.labels is not None:
+                    partial[len(parents)] = _unannotated_tags(scheme, gold.labels)
+                parents.append((first, stop - 1, types[0]))
+    if not parents:
+        return 0.0, []
+    interiors = Interiors.of(*np.array(parents).T)
+    shifts, line_breaks = interiors.shifts, interiors.line_breaks
+    spans = [(first + shifts[n], stop + shifts[n], types) for n, first, stop, types in children]
+    wanted = tags.allow_gold(scheme.n_tags, spans, np.zeros_like(line_breaks))
+    for n, unannotated in partial.items():
+        own = wanted[parents[n][0] + shifts[n] : parents[n][1] + 1 + shifts[n]]
+        own |= own[:, [tags.OUTSIDE]] & unannotated
+    outputs = interiors.emissions(scores), scores.transitions
+    allowed = tags.allow(scheme.n_tags, line_breaks)
+    loss, d_outputs = negative_log_likelihood(*outputs, allowed, wanted)
+    return loss, list(zip(outputs, d_outputs, strict=True))
 
 
 def _with_new_tags(teacher: Scores, student: Scores) -> tuple[Tensor, Tensor]:

@@ -11,7 +11,7 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import dot_to_object, registry, resolve_dot_names
 
-from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.doc.gold import is_nested, read_gold
 from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
 from spacy_zh_attn_ner.model.wrapper import HEAD_RATE, PRETRAINED_RATE, TaggerShim
 
@@ -42,7 +42,11 @@ class SizeSchedule:
         training, epochs = nlp.config["training"], asked["max_epochs"]
         if nlp.disabled:  # A sourced component, whose `initialize` would have done this.
             examples = itertools.islice(_read_corpus(nlp), STREAM_SAMPLE if epochs < 0 else None)
-            add_score_weights(nlp, list(map(read_gold, examples)))
+            add_score_weights(nlp, golds := list(map(read_gold, examples)))
+            for name, pipe in nlp.components:
+                if hasattr(pipe, "scheme") and name not in asked["frozen_components"]:
+                    pipe.scheme.is_nested |= is_nested(golds)
+                    pipe.resize()
         if epochs > 0:
             steps = min(epochs * _count_batches(nlp), asked["max_steps"] or sys.maxsize)
         else:

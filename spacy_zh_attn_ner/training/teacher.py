@@ -7,7 +7,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_zh_attn_ner.doc.extensions import get_value
-from spacy_zh_attn_ner.doc.gold import Gold
+from spacy_zh_attn_ner.doc.gold import Gold, as_entity
+from spacy_zh_attn_ner.doc.nesting import inner_spans, parents_of
 from spacy_zh_attn_ner.model.scores import Batch, Scores
 from spacy_zh_attn_ner.model.sentiment import argmax
 from spacy_zh_attn_ner.model.wrapper import Tagger
@@ -49,4 +50,10 @@ def with_answers(gold: Gold, answer: Doc) -> Gold:
             entities.append((start, end, ent.label_))
         if scores := get_value("sentiment_scores", ent):
             sentiments[span], soft[span] = argmax(scores), scores
-    return gold._replace(entities=sorted(entities), sentiments=sentiments, soft_sentiments=soft)
+    inner = gold.inner
+    if inner is None and (found := inner_spans(answer)) is not None:
+        parents = parents_of([*entities, *map(as_entity, found)])
+        inner = [entity for entity, parent in parents.items() if parent and entity not in entities]
+    return gold._replace(
+        entities=sorted(entities), sentiments=sentiments, soft_sentiments=soft, inner=inner
+    )

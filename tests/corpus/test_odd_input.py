@@ -55,7 +55,7 @@ def check(format, content):
         for record in records:
             spans = [(m.start, m.end, m.label) for m in record.mentions or () if m.label != ""]
             assert all(0 <= start < end <= len(record.text) for start, end, _ in spans), content
-            entities = sorted(to_tokens(record.text, spans, None).entities)
+            entities = sorted(to_tokens(record.text, spans, None, True).entities)
             assert all(left[1] <= right[0] for left, right in pairwise(entities)), content
 
 

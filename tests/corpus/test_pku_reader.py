@@ -66,7 +66,7 @@ def test_two_surnames_make_one_name_with_a_warning():
     ],
 )
 def test_compounds(line, entities, dropped):
-    result = pku(line)
+    result = pku(line, flat=True)
     assert (result.entities, result.problems) == (entities, (0, dropped))
 
 

@@ -90,7 +90,7 @@ def test_a_span_of_whitespace_is_dropped():
 
 @pytest.mark.parametrize("spans", [*permutations([(0, 4, "ORG"), (0, 2, "LOC"), (3, 6, "FAC")])])
 def test_the_longest_wins_in_any_order(spans):
-    result = from_rows(row("北京大学东门口", *spans))
+    result = from_rows(row("北京大学东门口", *spans), flat=True)
     assert (result.entities, result.iob) == ([("北京大学", "ORG")], ["BIII--O"])
     assert result.problems == (0, 2)
 

@@ -33,6 +33,7 @@ from spacy_zh_attn_ner.corpus.mixing import (
 from spacy_zh_attn_ner.corpus.readers import READERS
 from spacy_zh_attn_ner.corpus.splitting import Assigned, shuffle
 from spacy_zh_attn_ner.corpus.spool import Spool
+from spacy_zh_attn_ner.corpus.unwrapping import unwrap
 from spacy_zh_attn_ner.corpus.writing import write
 from spacy_zh_attn_ner.files.archives import find_member, read_members
 from spacy_zh_attn_ner.files.output import atomic_write
@@ -107,8 +108,10 @@ def read_splits(entry: CorpusEntry, folder: Path) -> Splits:
             source._replace(encoding=None if entry.encoding == "auto" else entry.encoding),
             entry.format,
             ends=entry.ends,
+            flat=entry.flat,
             cut_labels_at=entry.cut_labels_at,
         )
+        records = Spool(map(unwrap, records)) if entry.unwrap else records
         splits[split] = splits[split].extend(records) if split in splits else records
         typer.echo(report)
     if entry.hold_out:

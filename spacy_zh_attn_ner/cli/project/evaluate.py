@@ -16,7 +16,11 @@ from spacy_zh_attn_ner.cli.report import report
 from spacy_zh_attn_ner.evaluation.scorer import TITLES
 from spacy_zh_attn_ner.files.output import atomic_write
 
-TABLES = {"ents_per_type": "Entities (per label)", "sentiment_per_type": "Sentiment (per class)"}
+TABLES = {
+    "ents_per_type": "Entities (per label)",
+    "spans_inner_per_type": "Inner entities (per label)",
+    "sentiment_per_type": "Sentiment (per class)",
+}
 
 
 def evaluate(model: Path, data: Path, output: Path, gpu_id: int = -1) -> None:

@@ -41,6 +41,10 @@ class CorpusEntry:
     #: Makes more splits out of the training texts.
     hold_out: Callable[[Spool], Assigned] | None = None
     cut_labels_at: str | None = None
+    #: Whether to drop the entities inside others.
+    flat: bool = False
+    #: Whether to join lines that were wrapped at a fixed width.
+    unwrap: bool = False
     ends: str = "auto"
     encoding: str = "auto"
     vectors: str | None = None

@@ -9,7 +9,8 @@ from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 
 from spacy_zh_attn_ner.doc.extensions import get_value
-from spacy_zh_attn_ner.doc.gold import Entity, Gold
+from spacy_zh_attn_ner.doc.gold import Entity, Gold, as_entity
+from spacy_zh_attn_ner.doc.nesting import all_spans
 from spacy_zh_attn_ner.evaluation.counts import total
 from spacy_zh_attn_ner.evaluation.entities import scorable_entities
 
@@ -44,12 +45,11 @@ class Comparison(NamedTuple):
         scorable = scorable_entities(doc, gold)
         found = [
             LabelledSpan(*entity, get_value("sentiment", ent), get_value("confidence", ent) or 1.0)
-            for ent in doc.ents
-            if (entity := (ent.start_char, ent.end_char, ent.label_)) in scorable
+            for ent in all_spans(doc)
+            if (entity := as_entity(ent)) in scorable
         ]
-        return cls(
-            gold.text, [LabelledSpan(*e, gold.sentiments.get(e[:2])) for e in gold.entities], found
-        )
+        wanted = [LabelledSpan(*e, gold.sentiments.get(e[:2])) for e in sorted(gold.all_entities)]
+        return cls(gold.text, wanted, found)
 
     def guesses(self) -> Iterator[tuple[float, bool]]:
         """Each predicted entity's confidence, and whether it is correct."""

@@ -11,7 +11,7 @@ from spacy_zh_attn_ner.evaluation.report.comparison import NOTHING, OTHER_EDGES,
 from spacy_zh_attn_ner.evaluation.report.markup import chart, table
 from spacy_zh_attn_ner.evaluation.report.worst import draw, worst_sentences
 from spacy_zh_attn_ner.evaluation.sample_size import is_too_small, size_warning
-from spacy_zh_attn_ner.evaluation.scorer import TITLES
+from spacy_zh_attn_ner.evaluation.scorer import CLASS_TITLES, TITLES
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1f2328; max-width: 60em; margin: 2em auto;
@@ -76,7 +76,7 @@ def _scores(scores: dict[str, Any]) -> Iterator[str]:
         if scores.get(key) is not None
     ]
     yield table(["Score", "%", *_BOUNDS], known)
-    for key, heading in {"ents_per_type": "Label", "sentiment_per_type": "Sentiment"}.items():
+    for key, heading in CLASS_TITLES.items():
         if by_name := scores.get(key):
             own = intervals.get(key, {})
             rows = (

@@ -12,6 +12,7 @@ from spacy import displacy
 
 from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS
 from spacy_zh_attn_ner.doc.extensions import NEGATIVE, NEUTRAL, POSITIVE
+from spacy_zh_attn_ner.doc.nesting import layers_of
 from spacy_zh_attn_ner.evaluation.report.comparison import Comparison, LabelledSpan
 
 SHOWN = 25
@@ -45,7 +46,11 @@ def _between(spans: list[LabelledSpan], start: int, end: int) -> list[LabelledSp
 
 
 def draw(text: str, spans: list[LabelledSpan], with_confidence: bool) -> str:
-    """The text as displaCy's HTML, with each span coloured by its sentiment."""
+    """The text as displaCy's HTML, once for each depth, with spans coloured by sentiment."""
+    return "".join(_draw_layer(text, layer, with_confidence) for layer in layers_of(spans))
+
+
+def _draw_layer(text: str, spans: list[LabelledSpan], with_confidence: bool) -> str:
     ents = []
     for start, end, label, sentiment, confidence in spans:
         words = [label, sentiment, f"{confidence:.2f}" if with_confidence else None]
