@@ -2,28 +2,16 @@
 
 import io
 import sys
+from importlib import import_module
 
 import typer
 
-from spacy_zh_attn_ner.cli import project
-from spacy_zh_attn_ner.cli.annotate import annotate
-from spacy_zh_attn_ner.cli.convert import convert
-from spacy_zh_attn_ner.cli.distill import distill
-from spacy_zh_attn_ner.cli.new import new
-from spacy_zh_attn_ner.cli.report import report
-from spacy_zh_attn_ner.cli.train import train
-
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(new)
-app.command()(convert)
-app.command()(annotate)
-app.command()(report)
-app.command(context_settings={"ignore_unknown_options": True})(train)
-app.command(context_settings={"ignore_unknown_options": True})(distill)
-app.add_typer(project.app, name="project")
+# Each is the function of that name, in the module of that name.
+COMMANDS = "new", "convert", "annotate", "summarize", "serve", "report", "train", "distill"
+# These take config overrides.
+_OPEN_ENDED = "train", "distill"
 
 
-@app.callback()
 def main() -> None:
     """Chinese named-entity recognition for spaCy."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -31,5 +19,19 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
+def make_app(asked: str | None = None) -> typer.Typer:
+    """The command line. It imports only the command `asked` for, as torch is slow to load."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(main)
+    for name in [asked] if asked in COMMANDS else COMMANDS:
+        command = getattr(import_module(f"spacy_zh_attn_ner.cli.{name}"), name)
+        app.command(context_settings={"ignore_unknown_options": name in _OPEN_ENDED})(command)
+    if asked not in COMMANDS:
+        app.add_typer(import_module("spacy_zh_attn_ner.cli.project").app, name="project")
+    return app
+
+
 if __name__ == "__main__":
-    app()
+    make_app(*sys.argv[1:2])()
+else:
+    app = make_app()

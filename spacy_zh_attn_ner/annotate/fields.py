@@ -96,7 +96,11 @@ def renamed(row: Row, reserved: Container[str]) -> Row:
 
 def as_text(value: Any) -> str | None:
     """A string or a number as text. NaN is how a data frame writes a missing one."""
-    is_text = type(value) in (str, int) or (type(value) is float and math.isfinite(value))
+    is_text = (
+        isinstance(value, str)
+        or type(value) is int
+        or (type(value) is float and math.isfinite(value))
+    )
     return str(value) if is_text else None
 
 

@@ -24,7 +24,7 @@ def list_files(source: Path, suffixes: Collection[str]) -> Listing:
     texts = []
     passed_over = defaultdict(list)
     for path in sorted(walk(source)):
-        if is_hidden(path):
+        if is_hidden(path) or path.name.startswith("~$"):  # Excel's lock on an open file.
             passed_over["hidden"].append(path)
         elif not path.is_file():
             passed_over["a broken link, or no ordinary file"].append(path)

@@ -1,4 +1,4 @@
-"""Reads rows from text, JSONL and CSV files, one at a time."""
+"""Reads rows from text, JSONL, CSV and Excel files, one at a time."""
 
 import re
 from collections.abc import Iterator
@@ -6,21 +6,23 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row, renamed
+from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row, find, renamed
 from spacy_zh_attn_ner.annotate.folders import list_files
 from spacy_zh_attn_ner.annotate.validation import RowValidator
+from spacy_zh_attn_ner.files import workbooks
 from spacy_zh_attn_ner.files.compression import content_suffix
 from spacy_zh_attn_ner.files.json_rows import Rows, read_objects, starts_json
 from spacy_zh_attn_ner.files.source import PIPE, Encodings, Line, Source
 from spacy_zh_attn_ner.files.tables import is_header, read_table
 from spacy_zh_attn_ner.util.errors import InputError, RowError
 
-FORMATS = ("text", "jsonl", "csv")
+FORMATS = ("text", "jsonl", "csv", "xlsx")
 #: The format of each suffix. Where it is None, the first line decides.
 SUFFIXES: dict[str, str | None] = {
     ".txt": None,
     **dict.fromkeys([".jsonl", ".ndjson", ".jsonlines", ".json"], "jsonl"),
     **dict.fromkeys([".csv", ".tsv"], "csv"),
+    **dict.fromkeys(workbooks.SUFFIXES, "xlsx"),
 }
 # How `repr` shows a byte that could not be decoded, after any backslashes of the text's own.
 _UNDECODED = re.compile(r"\\(?<!\\\\)(?:\\\\)*udc[89a-f]")
@@ -52,8 +54,25 @@ class Input(NamedTuple):
             yield from validator.usable(self.read_file(path, encodings), max_length)
         validator.finish()
 
+    def count_rows(self) -> int | None:
+        """The number of records, bad ones too, unless the input can be read only once."""
+        files, _ = list_files(self.path, SUFFIXES)
+        if not all(path.is_file() and path != PIPE for path in files):
+            return None
+        return sum(1 for path in files for _ in self.read_file(path, Encodings()))
+
+    def _read_workbook(self, path: Path) -> Rows:
+        """An empty cell is an empty text, as it is in a CSV file."""
+        for location, row in workbooks.read_workbook(path, self.fields.text):
+            if isinstance(row, dict) and find(row, self.fields.text) is None:
+                row = {name: "" if value is None else value for name, value in row.items()}
+            yield location, row
+
     def read_file(self, path: Path, encodings: Encodings) -> Rows:
         """Yields each row with its location. Plain text from a folder gets `file` and `line`."""
+        if (self.format or SUFFIXES.get(path.suffix.lower())) == "xlsx":
+            yield from self._read_workbook(path)
+            return
         lines = Source(path, self.encoding, errors="surrogateescape").lines(encodings)
         if (first := next((line for line in lines if line.text.strip()), None)) is None:
             return

@@ -52,7 +52,8 @@ class Job:
         validator.earlier_work = self.target, journal.path
         with lock_output(journal.path.with_suffix(".lock")):
             try:
-                journal.extend(self._annotate(nlp, journal.skip_done(rows)))
+                rows = journal.skip_done(rows)
+                journal.extend(self._annotate(nlp, rows, journal.resumed))
             except BaseException:
                 journal.drop_if_empty()
                 raise
@@ -87,14 +88,16 @@ class Job:
             raise OutputError(f"For {self.target}, --format must be one of {', '.join(permitted)}.")
         return format
 
-    def _annotate(self, nlp: Language, rows: Iterator[Row]) -> Done:
+    def _annotate(self, nlp: Language, rows: Iterator[Row], resumed: int = 0) -> Done:
         """The line of each row. To select, it only measures: few rows will need annotating."""
         fields, task = self.source.fields, measure_rows if self.select else Fields.annotate
         if self.n_process and self.n_process > 1:
             done = workers.annotate_in_pool(nlp, self.options, fields, rows, self.n_process, task)
         else:
             done = workers.annotate_here(nlp, fields, rows, task)
-        return iter(tqdm(done, unit=" texts", disable=None))
+        # Counting reads the input once more, so it is done only for someone who watches.
+        total = self.source.count_rows() if sys.stderr.isatty() else None
+        return iter(tqdm(done, total=total, initial=resumed, unit=" texts", disable=None))
 
     def _to_write(self, nlp: Language, lines: Iterable[bytes]) -> tuple[outputs.Lines, list[str]]:
         """The annotated rows that belong in the output, and what the summary says of them."""

@@ -1,13 +1,12 @@
 """Loads a job's pipeline, with its threshold and the user's dictionary."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import spacy
 from spacy.language import Language
 from spacy.util import is_package
 
-from spacy_zh_attn_ner.annotate.dictionary import add_dictionary
 from spacy_zh_attn_ner.files.checksums import digest
 from spacy_zh_attn_ner.files.names import read_names
 from spacy_zh_attn_ner.files.source import Encodings, Source
@@ -27,10 +26,10 @@ class PipelineOptions(NamedTuple):
 
     def load(self, encodings: Encodings | None = None) -> Language:
         """The pipeline. The dictionary's encoding is noted in `encodings`."""
-        patterns = []
+        entries = []
         if self.dictionary:
             source = Source(self.dictionary, self.dictionary_encoding, advice=_ENCODING_ADVICE)
-            patterns = list(read_names(source, Encodings() if encodings is None else encodings))
+            entries = read_names(source, Encodings() if encodings is None else encodings)
         try:
             nlp = spacy.load(self.model)
         except (OSError, ValueError) as error:
@@ -39,8 +38,13 @@ class PipelineOptions(NamedTuple):
             raise SetupError(f"'{self.model}' has no zh_attn_ner component.")
         for pipe in recognizers if self.threshold is not None else ():
             pipe.threshold = self.threshold or 0.0
-        if patterns:
-            add_dictionary(nlp, patterns)
+        if entries:
+            # Under a name of its own, since the pipeline may have a dictionary already.
+            dictionary: Any = nlp.add_pipe("zh_attn_ner_dictionary", "--dictionary", first=True)
+            try:
+                dictionary.add_entries(entries)
+            except ValueError as error:
+                raise SetupError(f"{self.dictionary} has a wrong token pattern: {error}") from None
         return nlp
 
     def absolute(self) -> PipelineOptions:

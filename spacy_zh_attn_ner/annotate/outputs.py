@@ -8,16 +8,17 @@ from typing import Any
 
 from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row, find, renamed
 from spacy_zh_attn_ner.annotate.journal import to_line
-from spacy_zh_attn_ner.annotate.sheets import write_sheet
+from spacy_zh_attn_ner.annotate.sheets import to_table
 from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
 from spacy_zh_attn_ner.corpus.readers.sohu import EMOTIONS
 from spacy_zh_attn_ner.corpus.writing import to_tokens
 from spacy_zh_attn_ner.doc.extensions import CORE_KEY, SPAN_ATTRIBUTES, store
+from spacy_zh_attn_ner.files.table_output import write_csv, write_xlsx
 
 #: Lines of JSON, which can be read more than once.
 type Lines = Iterable[bytes]
 
-SUFFIXES = {".jsonl": "jsonl", ".csv": "csv", ".spacy": "spacy"}
+SUFFIXES = {".jsonl": "jsonl", ".csv": "csv", ".xlsx": "xlsx", ".spacy": "spacy"}
 SOHU_ID = "newsId"
 
 
@@ -109,7 +110,8 @@ def _other_fields(row: Row, fields: Fields, *reserved: str) -> Row:
 
 WRITERS: dict[str, Callable[[Lines, Fields, Path], None]] = {
     "jsonl": _write_jsonl,
-    "csv": write_sheet,
+    "csv": lambda lines, fields, path: write_csv(to_table(lines, fields), path),
+    "xlsx": lambda lines, fields, path: write_xlsx(to_table(lines, fields), path),
     "spacy": _write_spacy,
     "doccano": _write_doccano,
     "label-studio": _write_label_studio,

@@ -7,7 +7,7 @@ import multiprocessing
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from functools import cache
 from multiprocessing.process import BaseProcess
@@ -19,13 +19,11 @@ from spacy.language import Language
 from spacy_zh_attn_ner.annotate.fields import Fields, Row
 from spacy_zh_attn_ner.annotate.journal import Done, to_line
 from spacy_zh_attn_ner.annotate.loading import PipelineOptions
-from spacy_zh_attn_ner.util.batching import batch_by_size
+from spacy_zh_attn_ner.annotate.texts import chunks
 
 #: Makes a row of output for each row of a chunk. Workers get it by pickle.
 type Task = Callable[[Fields, Language, Sequence[Row]], list[Row]]
 
-# A chunk ends at whichever comes first.
-CHUNK_ROWS, CHUNK_CHARACTERS = 1000, 32_000
 # The most that `ProcessPoolExecutor` allows there.
 _MAX_WORKERS_ON_WINDOWS = 61
 
@@ -33,7 +31,7 @@ _MAX_WORKERS_ON_WINDOWS = 61
 def annotate_here(
     nlp: Language, fields: Fields, rows: Iterable[Row], task: Task = Fields.annotate
 ) -> Done:
-    for chunk in _chunks(fields, rows):
+    for chunk in chunks(fields, rows):
         yield from zip(chunk, _to_lines(nlp, fields, chunk, task), strict=True)
 
 
@@ -61,7 +59,7 @@ def annotate_in_pool(
     pool = ProcessPoolExecutor(size - 1, initializer=_start_worker)
     try:
         loading = [pool.submit(_work, options, fields, [], task) for _ in range(size - 1)]
-        for chunk in _chunks(fields, rows):
+        for chunk in chunks(fields, rows):
             n_ready = sum(future.done() for future in loading)
             if sum(not future.done() for _, future in pending) < 2 * n_ready:
                 future = pool.submit(_work, options, fields, chunk, task)
@@ -79,12 +77,6 @@ def annotate_in_pool(
 
 def _to_lines(nlp: Language, fields: Fields, chunk: list[Row], task: Task) -> list[bytes]:
     return list(map(to_line, task(fields, nlp, chunk)))
-
-
-def _chunks(fields: Fields, rows: Iterable[Row]) -> Iterator[list[Row]]:
-    return batch_by_size(
-        rows, lambda row: sum(map(len, fields.parts_of(row))), CHUNK_ROWS, CHUNK_CHARACTERS
-    )
 
 
 def _start_worker() -> None:

@@ -13,11 +13,18 @@ from spacy_zh_attn_ner.annotate.job import Job
 from spacy_zh_attn_ner.annotate.loading import PipelineOptions
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import fail, report_errors
+from spacy_zh_attn_ner.cli.options import (
+    DictionaryEncoding,
+    DictionaryPath,
+    GpuId,
+    ModelName,
+    Threshold,
+)
 from spacy_zh_attn_ner.util.errors import require_extra
 
 
 def annotate(
-    model: Annotated[str, Argument(help="A trained pipeline: its folder or package name.")],
+    model: ModelName,
     source: Annotated[Path, Argument(metavar="IN", help="A file, a folder, or - for a pipe.")],
     target: Annotated[Path, Argument(metavar="OUT", help="The file to write, or - for a pipe.")],
     format: Annotated[str | None, Option(help=f"Of OUT: {', '.join(outputs.WRITERS)}.")] = None,
@@ -28,14 +35,14 @@ def annotate(
     encoding: Annotated[str | None, Option(help="Of IN. Detected unless given.")] = None,
     text_field: Annotated[str, Option(help="The field or column that holds the text.")] = "text",
     title_field: Annotated[str | None, Option(help="One that holds a title.")] = None,
-    threshold: Annotated[float | None, Option(min=0, max=1, help="The least confidence.")] = None,
-    dictionary: Annotated[Path | None, Option(help="A name, a tab and a label a line.")] = None,
-    dictionary_encoding: Annotated[str | None, Option(help="Detected unless given.")] = None,
+    threshold: Threshold = None,
+    dictionary: DictionaryPath = None,
+    dictionary_encoding: DictionaryEncoding = None,
     n_process: Annotated[int | None, Option(min=1, help="Processes that share the work.")] = None,
     ray: Annotated[str | None, Option(help="Run on Ray: local, or a cluster's address.")] = None,
-    gpu_id: Annotated[int, Option(help="-1 is the CPU.")] = -1,
+    gpu_id: GpuId = -1,
 ) -> None:
-    """Find entities in text, JSONL or CSV files. Run it again to resume after a kill."""
+    """Find entities in text, JSONL, CSV or Excel files. Run it again to resume after a kill."""
     texts = inputs.Input(source, Fields(text_field, title_field), input_format, encoding)
     options = PipelineOptions(model, threshold, dictionary, dictionary_encoding)
     job = Job(options, texts, target, format, n_process, select)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 
 from spacy_zh_attn_ner.doc.mentions import Mention
@@ -39,7 +39,8 @@ def group(folded: str, mentions: Iterable[Mention], aliases: Mapping[str, str]) 
     by_name: dict[str, list[Mention]] = defaultdict(list)
     for mention in mentions:
         by_name[without_blanks(folded[mention.start : mention.end])].append(mention)
-    short_forms = _short_forms(by_name, aliases)
+    labels = {name: {mention.label for mention in named} for name, named in by_name.items()}
+    short_forms = short_forms_of(labels, aliases)
     for long, short in _introduced(folded, by_name):
         if long not in aliases:
             short_forms[long] = short_forms.get(short, short)
@@ -73,19 +74,18 @@ def _introduced(folded: str, by_name: Mapping[str, list[Mention]]) -> Iterator[t
                 yield ending[phrase.start()], starting[phrase.end()]
 
 
-def _short_forms(
-    by_name: Mapping[str, list[Mention]], aliases: Mapping[str, str]
-) -> dict[str, str]:
+def short_forms_of(labels: Mapping[str, Set[str]], aliases: Container[str]) -> dict[str, str]:
     """Maps long names to their short forms, as 华为公司 to 华为.
 
-    The text must use the short form too, and with the same label.
+    The short form must occur too, and with the same label.
+
+    labels: those that each folded name has
     """
     long_forms = defaultdict(list)
-    for name, named in by_name.items():
-        if name not in aliases and (form := _LONG_FORM.fullmatch(name)) and form["stem"] in by_name:
-            labels = {mention.label for mention in by_name[form["stem"]]}
-            if any(mention.label in labels for mention in named):
-                long_forms[form["stem"]].append(form)
+    for name, own in labels.items():
+        form = None if name in aliases else _LONG_FORM.fullmatch(name)
+        if form and not own.isdisjoint(labels.get(form["stem"], ())):
+            long_forms[form["stem"]].append(form)
     return {
         form.string: stem
         for stem, forms in long_forms.items()

@@ -1,21 +1,16 @@
 """Turns a ranked cluster of mentions into the plain dict that users get."""
 
-import re
 from collections.abc import Iterable
 
 from spacy_zh_attn_ner.core_entities.grouping import Cluster
-from spacy_zh_attn_ner.doc import boundaries
+from spacy_zh_attn_ner.doc.boundaries import sentence_around
 from spacy_zh_attn_ner.doc.extensions import NEUTRAL, CoreEntity
 from spacy_zh_attn_ner.doc.mentions import Mention
 from spacy_zh_attn_ner.model.sentiment import SpanSentiments, argmax
 
-# The most characters of evidence on each side of the mention.
-EVIDENCE_REACH = 150
 # What a neutral mention's vote is worth, unless the model was trained on whole articles. Most
 # mentions are in passing, even of someone who is praised or blamed.
 PASSING_VOTE = 0.25
-# Scraped articles often have these where their paragraphs ended.
-_PARAGRAPH_GAP = re.compile(" {2}")
 
 
 def describe(
@@ -41,7 +36,9 @@ def describe(
         "sentiment": sentiment,
         "score": score,
         "mentions": _disjoint(mentions),
-        "evidence": _sentence_of(evidence, text, folded),
+        "evidence": text[slice(*sentence_around(folded, *evidence.offsets))]
+        .strip()
+        .lstrip("\ufeff"),
     }
 
 
@@ -73,14 +70,3 @@ def _disjoint(mentions: list[Mention]) -> list[list[int]]:
         elif mention.confidence > kept[-1].confidence:
             kept[-1] = mention
     return [[mention.start, mention.end] for mention in kept]
-
-
-def _sentence_of(mention: Mention, text: str, folded: str) -> str:
-    """The sentence around a mention, cut to `EVIDENCE_REACH` characters on each side."""
-    shift = max(0, mention.start - EVIDENCE_REACH)
-    start, end = mention.offsets
-    near = _PARAGRAPH_GAP.sub("\n\n", folded[shift : mention.end + EVIDENCE_REACH])
-    for first, stop in boundaries.sentences(near):
-        if shift + first < mention.end and mention.start < shift + stop:
-            start, end = min(start, shift + first), max(end, shift + stop)
-    return text[start:end].strip().lstrip("\ufeff")

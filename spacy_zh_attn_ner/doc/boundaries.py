@@ -9,6 +9,7 @@ import numpy as np
 from spacy_zh_attn_ner.util.arrays import Mask, Offsets
 
 SENTENCE_MARKS = "。！？；!?;"
+SENTENCE_REACH = 150
 
 # A title is passed over whole, since it may hold a "!" or a "?".
 _SENTENCE_END = re.compile(rf"《[^《》\n]{{0,40}}》|(?P<end>[{SENTENCE_MARKS}]+[”’」』)）】]*|\n)")
@@ -26,6 +27,17 @@ def sentences(text: str) -> Iterator[Offsets]:
             if end > start:
                 yield start, end
             start = match.end()
+
+
+def sentence_around(text: str, start: int, end: int) -> Offsets:
+    """The sentence that holds a span, cut to `SENTENCE_REACH` characters on each side."""
+    shift = max(0, start - SENTENCE_REACH)
+    # Scraped articles often have two spaces where their paragraphs ended.
+    near = text[shift : end + SENTENCE_REACH].replace("  ", "\n\n")
+    around = [
+        (a + shift, b + shift) for a, b in sentences(near) if a + shift < end and start < b + shift
+    ]
+    return (min(start, around[0][0]), max(end, around[-1][1])) if around else (start, end)
 
 
 def bracket_pairs(text: str) -> Iterator[Offsets]:

@@ -14,6 +14,8 @@ CORPUS_FORMAT_KEY = "zh_attn_ner_format"
 GOLD_CORE_KEY = "zh_attn_ner_gold_core"
 #: Holds the labels that were annotated, in a doc that may have entities of other labels.
 GOLD_LABELS_KEY = "zh_attn_ner_gold_labels"
+#: Holds the (start, end) tokens of a dictionary's matches, until a recognizer has checked them.
+LISTED_KEY = "zh_attn_ner_listed"
 
 # spaCy's own key shape, which `to_json`, `as_doc` and `Doc.from_docs` understand.
 _EXTENSION = "._."

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from spacy_zh_attn_ner.features.folding import (
     to_codes,
 )
 from spacy_zh_attn_ner.features.gazetteer import count_rows, mark_names
+from spacy_zh_attn_ner.features.lexicon import longest_words
 from spacy_zh_attn_ner.features.packing import N_GAPS, SegmentedTexts
 from spacy_zh_attn_ner.features.pretrained import Vectors, reduce
 from spacy_zh_attn_ner.features.segmenters import Segmenter
@@ -92,6 +94,7 @@ class Featurizer:
 
     def ids(self, packed: SegmentedTexts, names: Collection[str]) -> dict[str, Ints]:
         """The ids of the named features, each (position,)."""
+        matches = cache(lambda: longest_words(self.vector_words, packed.codes))
         features = {
             "char": lambda: self.chars.find(packed.codes),
             "char_vector": lambda: self.vector_chars.find(packed.codes),
@@ -103,6 +106,9 @@ class Featurizer:
             "word_vector": lambda: packed.words.rows(self.vector_words)[packed.kept],
             "bigram": packed.bigrams,
             "bigram_vector": lambda: self.vector_words.find(packed.bigrams()),
+            "starting_vector": lambda: matches().starting,
+            "ending_vector": lambda: matches().ending,
+            "covering_vector": lambda: matches().covering,
             "offset": lambda: packed.offsets,
         }
         return {name: features[name]() for name in names}

@@ -6,6 +6,9 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import safe_open
+
+from spacy_zh_attn_ner import READY_WEIGHTS
 
 type Codes = NDArray[np.uint32]
 
@@ -51,6 +54,13 @@ class Folding:
 def without_blanks(folded: str) -> str:
     """Folded text without its spaces and invisible characters, unless it has nothing else."""
     return folded.replace(" ", "").replace("\0", "") or folded
+
+
+@cache
+def ready_folding() -> Folding:
+    """The ready pipeline's folding, which is read in a moment and needs no model."""
+    with safe_open(READY_WEIGHTS, "numpy") as tensors:
+        return Folding(tensors.get_tensor("features.folding"))
 
 
 @cache

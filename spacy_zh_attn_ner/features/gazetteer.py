@@ -32,13 +32,13 @@ def read_gazetteer(path: str | None) -> list[tuple[str, str]] | None:
         return None
     source, encodings = Source(Path(path), advice="Save it as UTF-8."), Encodings()
     try:
-        patterns = list(read_names(source, encodings))
+        entries = read_names(source, encodings)
     except (InputError, OSError) as error:
         raise SetupError(f"Cannot read the gazetteer: {error}") from None
-    logger.info(*encodings.summary())
-    if wrong := [each["pattern"] for each in patterns if not isinstance(each["pattern"], str)]:
+    logger.info("".join(encodings.summary()))
+    if wrong := [each.pattern for each in entries if not isinstance(each.pattern, str)]:
         raise SetupError(f"{path}: a gazetteer takes names, and no token pattern like {wrong[0]}.")
-    return [(each["pattern"], str(each["label"])) for each in patterns]
+    return [(str(each.pattern), each.label) for each in entries]
 
 
 def index_names(entries: Entries, folding: Folding) -> WordIndex:

@@ -27,8 +27,11 @@ class Location(NamedTuple):
     path: Path
     line: int
     row: int | None = None  # in a JSON array, which may be all one line
+    sheet: str | None = None  # of a workbook, whose rows count as lines
 
     def __str__(self) -> str:
+        if self.sheet:
+            return f"{self.path}, sheet {self.sheet!r}, row {self.line}"
         return f"{self.path}:{self.line}" + (f", row {self.row}" if self.row else "")
 
 

@@ -1,15 +1,17 @@
-"""Reads CSV and TSV files as rows, under a header that may stand below a title."""
+"""Reads CSV, TSV or the cells of a sheet as rows, under a header that may stand below a title."""
 
 import re
 from collections.abc import Iterator
 from itertools import chain, dropwhile, islice, zip_longest
 from statistics import mode
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spacy_zh_attn_ner.files.cells import split_cells, split_rows
 from spacy_zh_attn_ner.files.json_rows import Rows
-from spacy_zh_attn_ner.files.source import Line
-from spacy_zh_attn_ner.util.errors import InputError, RowError
+from spacy_zh_attn_ner.files.source import Line, Location
+from spacy_zh_attn_ner.util.errors import InputError, MissingColumnError, RowError
+
+type Cells = list[Any]
 
 MAX_TITLE_LINES = 20
 # As in Excel. Each row holds every column, however short its line.
@@ -23,8 +25,8 @@ class _Header(NamedTuple):
     """A line, read as the header of a table."""
 
     names: list[str]
-    delimiter: str
-    is_spaced: bool
+    delimiter: str = ""
+    is_spaced: bool = False
 
     @classmethod
     def parse(cls, line: Line, delimiters: str = _DELIMITERS) -> _Header:
@@ -38,6 +40,10 @@ class _Header(NamedTuple):
     def width(self) -> int:
         """The number of cells, without the empty ones with which a spreadsheet pads a row."""
         return max((n for n, name in enumerate(self.names, 1) if name.strip()), default=0)
+
+    @property
+    def n_filled(self) -> int:
+        return sum(bool(name.strip()) for name in self.names)
 
     def position(self, column: str) -> int:
         """The column's number, counted from 1, or 0 if it is not there."""
@@ -56,16 +62,47 @@ def read_table(lines: Iterator[Line], column: str | None = None) -> Rows:
     lines = dropwhile(lambda line: _PREAMBLE.fullmatch(line.text), lines)
     if not (top := list(islice(lines, MAX_TITLE_LINES + 1))):
         return
-    at = _find_header(top, column) if column else 0
-    headings, delimiter, is_spaced = header = _Header.parse(top[at])
-    if len(headings) > MAX_COLUMNS:
+    headers = [_Header.parse(line) for line in top]
+    at = _find_header(headers, column) if column else 0
+    header = headers[at]
+    if column and header.position(column):
+        titles = [(line.location, _Header.parse(line, header.delimiter)) for line in top[:at]]
+        _require_titles(titles, header, top[at].location, column)
+    if len(header.names) > MAX_COLUMNS:
         raise InputError(f"{top[at].location}: the table has over {MAX_COLUMNS:,} columns.")
-    names, lines = _distinct(headings), chain(top[at + 1 :], lines)
-    min_cells = header.position(column) if column else 0
-    for location, cells in split_rows(lines, delimiter, is_spaced, len(names)):
+    lines = chain(top[at + 1 :], lines)
+    rows = split_rows(lines, header.delimiter, header.is_spaced, len(header.names))
+    yield from _under(header, rows, header.position(column) if column else 0)
+
+
+def read_cells(rows: Iterator[tuple[Location, Cells]], column: str) -> Rows:
+    """Does what `read_table` does, for rows that are cells already, and all equally long."""
+    if not (top := list(islice(rows, MAX_TITLE_LINES + 1))):
+        return
+    headers = [_Header(["" if cell is None else str(cell) for cell in cells]) for _, cells in top]
+    header = headers[at := _find_header(headers, column)]
+    if not header.position(column):
+        names = ", ".join(map(repr, filter(None, header.names)))
+        cause = f"no column {column!r} (--text-field may name one of {names})"
+        yield top[at][0], MissingColumnError(cause)
+        return
+    titles = [(location, each) for (location, _), each in zip(top[:at], headers, strict=False)]
+    _require_titles(titles, header, top[at][0], column)
+    for location, row in _under(header, chain(top[at + 1 :], rows), 0):
+        if isinstance(row, dict):  # A title or a stray note makes the sheet wider than the table.
+            cells = zip(header.names, row.items(), strict=True)
+            row = {name: value for heading, (name, value) in cells if heading or value is not None}
+        yield location, row
+
+
+def _under(header: _Header, rows: Iterator[tuple[Location, Cells | None]], min_cells: int) -> Rows:
+    names = _distinct(header.names)
+    for location, cells in rows:
         if cells is None:
             yield location, RowError("a quote is misplaced, or is not closed")
-        elif not any(cell.strip() for cell in cells) or (cells == headings and len(cells) > 1):
+        elif not any(str(cell).strip() for cell in cells) or (
+            cells == header.names and len(cells) > 1
+        ):
             continue  # Files that were joined end to end repeat their header.
         elif any(cells[len(names) :]) or len(cells) < min_cells:
             yield location, RowError(f"{len(cells)} cells under {len(names)} headings")
@@ -73,20 +110,25 @@ def read_table(lines: Iterator[Line], column: str | None = None) -> Rows:
             yield location, dict(zip_longest(names, cells[: len(names)], fillvalue=""))
 
 
-def _find_header(top: list[Line], column: str) -> int:
-    """The index of the header. The lines above it are a title, so they must have fewer cells."""
-    headers = [_Header.parse(line) for line in top]
+def _find_header(headers: list[_Header], column: str) -> int:
+    """The index of the first line that names the column, or else of the likeliest header."""
     at = next((n for n, header in enumerate(headers) if header.position(column)), None)
-    if at is None:  # Every row will be refused, with the names in the likeliest header.
+    if at is None:  # Every row will be refused, with the names in that header.
         usual = mode([header.width for header in headers if header.width] or [0])
         return next(n for n, header in enumerate(headers) if header.width >= usual)
-    for line in top[:at]:
-        if _Header.parse(line, headers[at].delimiter).width >= max(headers[at].width, 2):
+    return at
+
+
+def _require_titles(
+    above: list[tuple[Location, _Header]], header: _Header, location: Location, column: str
+) -> None:
+    """The lines above the header are a title, so they must have fewer cells."""
+    for own_location, line in above:
+        if line.n_filled >= max(header.n_filled, 2):
             raise InputError(
-                f"{line.location} may be the header, but only line {top[at].location.line} has "
+                f"{own_location} may be the header, but only line {location.line} has "
                 f"{column!r}. Delete the lines above the header, or name another column."
             )
-    return at
 
 
 def _distinct(headings: list[str]) -> list[str]:

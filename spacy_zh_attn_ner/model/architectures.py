@@ -17,7 +17,7 @@ from spacy_zh_attn_ner.model.wrapper import (
     wrap,
 )
 from spacy_zh_attn_ner.nn import encoders
-from spacy_zh_attn_ner.nn.embed import EmbedConfig
+from spacy_zh_attn_ner.nn.embed import LEXICON, EmbedConfig
 from spacy_zh_attn_ner.nn.positions import FadingSinusoids, Sinusoids
 from spacy_zh_attn_ner.util.errors import require_extra, require_range
 
@@ -66,10 +66,13 @@ def embed(
     hash_rows: int,
     char_dropout: float,
     word_dropout: float,
+    lexicon_width: int = 0,
 ) -> EmbedConfig:
     widths = {"place": place_width, "pos": pos_width, "word": word_width, "bigram": bigram_width}
     require_range(1, MAX_WIDTH, char_width=char_width)
     require_range(0, MAX_WIDTH, **{f"{name}_width": width for name, width in widths.items()})
+    require_range(0, word_width, lexicon_width=lexicon_width)
+    widths |= dict.fromkeys(LEXICON, lexicon_width)
     require_range(0, 1, char_dropout=char_dropout, word_dropout=word_dropout)
     if hash_rows:
         require_range(2, 2**24, hash_rows=hash_rows)
@@ -95,8 +98,11 @@ def no_encoder() -> MakeEncoder:
     return encoders.identity
 
 
-def compact_encoder(hidden: int, attention_width: int, heads: int) -> MakeEncoder:
-    return partial(encoders.compact, hidden=hidden, attention_width=attention_width, heads=heads)
+def compact_encoder(hidden: int, attention_width: int, heads: int, layers: int = 1) -> MakeEncoder:
+    require_range(1, 8, layers=layers)
+    return partial(
+        encoders.compact, hidden=hidden, attention_width=attention_width, heads=heads, layers=layers
+    )
 
 
 def self_attn_encoder(hidden: int, heads: int) -> MakeEncoder:

@@ -53,7 +53,7 @@ class _Spans(NamedTuple):
     marginals: Floats
 
     def where(self, mask: Mask) -> _Spans:
-        return self._make(column[mask] for column in self)
+        return _Spans(self.firsts[mask], self.lasts[mask], self.types[mask], self.marginals[mask])
 
 
 class _Tokens:

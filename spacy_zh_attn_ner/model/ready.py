@@ -4,7 +4,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from spacy_zh_attn_ner import READY
+from spacy_zh_attn_ner import READY_WEIGHTS
 from spacy_zh_attn_ner.features.featurizer import CharIndex
 from spacy_zh_attn_ner.features.words import WordIndex
 from spacy_zh_attn_ner.model.shim import with_prefix
@@ -19,7 +19,7 @@ class ReadyTensors:
     """The saved tensors. They are always in the current format, so they need no migration."""
 
     def __init__(self) -> None:
-        tensors = safetensors.torch.load_file(READY / "zh_attn_ner/model.safetensors")
+        tensors = safetensors.torch.load_file(READY_WEIGHTS)
         arrays = {name: t.numpy() for name, t in with_prefix("features.", tensors).items()}
         self.chars = CharIndex(arrays["chars"])
         self.vector_chars = CharIndex(arrays["vector_chars"])
@@ -34,8 +34,15 @@ class ReadyTensors:
         return torch.nn.functional.pad(table, (0, width - table.shape[1]))
 
     def fit(self, network: Network) -> bool:
-        """Whether the network has this embedding and encoder, whatever its characters."""
-        return _shapes(_shared(network.state_dict())) == _shapes(self.weights)
+        """Whether the network has this embedding and encoder, whatever it adds to them."""
+        own, shapes = _shapes(_shared(network.state_dict())), _shapes(self.weights)
+        return shapes.items() <= own.items()
+
+    def copy_to(self, network: Network) -> None:
+        """Sets the weights. Those that read any further features start at zero."""
+        for name, weight in self.weights.items():
+            own = network.get_parameter(name).data.zero_()
+            own[tuple(map(slice, weight.shape))] = weight
 
 
 def _shared(weights: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -44,5 +51,6 @@ def _shared(weights: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 def _shapes(weights: dict[str, Tensor]) -> dict[str, torch.Size]:
-    shapes = {name: weight.shape for name, weight in weights.items()}
-    return shapes | {_CHARS: shapes[_CHARS][1:]}  # Its rows grow with the vocabulary.
+    """Without the sizes that grow with the vocabulary, or with further features."""
+    shapes = {name: w.shape[:1] if "weight_ih" in name else w.shape for name, w in weights.items()}
+    return shapes | {_CHARS: shapes[_CHARS][1:]}

@@ -158,7 +158,7 @@ class TaggerShim(LazyShim):
         if ready and weights == word_vectors == char_vectors and ready.fit(self.network):
             featurizer.chars = ready.chars
             self.grow(self.network.sizes)
-            self.network.load_state_dict(ready.weights, strict=False)
+            ready.copy_to(self.network)
             self._pretrained = frozenset(ready.weights)
 
     def grow(self, sizes: Sizes) -> None:
@@ -294,5 +294,6 @@ def _convert_outputs(model: Tagger, pair: Any, is_train: bool) -> tuple[Scores, 
     head, nothing = network.backbone(batch.is_masked).head, states[:, :0]
     if batch.is_masked:
         return Scores(batch, nothing, nothing, states, head), to_backward_args
-    inner = network.inner and InnerScores(emissions[1], transitions[1], network.inner.parent_bias)
+    layer = network.inner
+    inner = InnerScores(emissions[1], transitions[1], layer.parent_bias) if layer else None
     return Scores(batch, emissions[0], transitions[0], states, head, inner), to_backward_args

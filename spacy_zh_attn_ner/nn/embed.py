@@ -10,8 +10,10 @@ from torch import Tensor, nn
 # The standard deviation that a learned table starts with. A pretrained vector's is 1, so a part
 # that has one starts mostly as that.
 INIT_STDS = {"char": 0.4, "place": 1.0, "pos": 1.0, "word": 0.1, "bigram": 0.1}
+# The longest known word that starts at a character, that ends there, and that runs through it.
+LEXICON = ("starting", "ending", "covering")
 # The pretrained table of each part. A pair of characters has a vector if it spells a word.
-PRETRAINED = {"char": "char_vector", "word": "word_vector", "bigram": "word_vector"}
+PRETRAINED = {"char": "char_vector", **dict.fromkeys(["word", "bigram", *LEXICON], "word_vector")}
 # Too many to list: they share `hash_rows` learned rows by their hash.
 HASHED = ("word", "bigram")
 # The share of sentences that training reads without the gazetteer, or it would miss unlisted names.
@@ -65,7 +67,7 @@ class Embed(nn.Module):
             {
                 name: INIT_STDS[name] * torch.randn(rows[name], width)
                 for name, width in config.widths.items()
-                if rows[name]
+                if rows.get(name)
             }
         )
         self.gap = nn.Embedding(rows["gap"], config.widths["char"], padding_idx=0)
@@ -109,6 +111,11 @@ class Embed(nn.Module):
         if self.training:
             ids = self._hide(ids, self.config.char_dropout, "char")
             ids = self._hide(ids, self.config.word_dropout, "place", "pos", "word", "bigram")
+            ids = (
+                self._hide(ids, self.config.word_dropout, *LEXICON)
+                if "ending" in self.parts
+                else ids
+            )
         for name, width in self.parts.items():
             if name in ids:
                 yield Lookup(name, self.learned[name], ids[name])

@@ -155,7 +155,7 @@ class Network(Backbone):
 
         Returns: each (position, tag), each (from, to), and (position, width)
         """
-        crfs = [] if is_masked else [self, self.inner] if self.inner else [self]
+        crfs: Any = [] if is_masked else [self, self.inner] if self.inner else [self]
         emits = [crf.emit for crf in crfs]
         emissions, states = self.backbone(is_masked).encode(ids, buckets, context, emits)
         return emissions, [crf.transitions() for crf in crfs], states

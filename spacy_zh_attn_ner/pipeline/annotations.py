@@ -1,6 +1,8 @@
 """The steps that put a batch's predictions on its Docs, in the order that they run."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
+from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +12,7 @@ from spacy.tokens import Doc, Span
 from spacy_zh_attn_ner.core_entities.ranking import Ranked, Ranker
 from spacy_zh_attn_ner.core_entities.summary import describe
 from spacy_zh_attn_ner.doc.boundaries import sentences
-from spacy_zh_attn_ner.doc.extensions import get_value, set_core, store
+from spacy_zh_attn_ner.doc.extensions import LISTED_KEY, get_value, set_core, store
 from spacy_zh_attn_ner.doc.mentions import Mention
 from spacy_zh_attn_ner.doc.nesting import SPANS_KEY, all_spans, parents_of
 from spacy_zh_attn_ner.doc.tokenizer import Iob
@@ -20,6 +22,13 @@ from spacy_zh_attn_ner.model.decoding import Decoder, TokenEntity
 from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.sentiment import Spans, SpanSentiments, argmax
 from spacy_zh_attn_ner.util.arrays import Offsets
+
+#: Gives what the model would find in each doc if it had no entities yet. Few batches need that.
+type Unaided = Callable[[], list[list[TokenEntity]]]
+
+_PERSON_LABEL = re.compile(r"PER(SON|\.NAM)?|name|人名|人物", re.IGNORECASE)
+# In tokens, as in 欧阳小米. A longer name is a foreign one, whose parts stand for it.
+_MAX_PERSON_LENGTH = 4
 
 
 class Entities(NamedTuple):
@@ -45,6 +54,29 @@ class Entities(NamedTuple):
 
     def without(self, labels: Collection[str]) -> Entities:
         return Entities(*(_without(labels, each) for each in self)) if labels else self
+
+
+def release_parts_of_names(docs: Sequence[Doc], unaided: Unaided) -> None:
+    """Undoes a dictionary's match inside a person's name, as of 小米 in 王小米.
+
+    No list of words has every person, so only the model can tell.
+    """
+    for index, doc in enumerate(docs):
+        if not (listed := doc.user_data.pop(LISTED_KEY, None)):
+            continue
+        parts = {
+            (first, stop)
+            for start, end, label, confidence in unaided()[index]
+            if end - start <= _MAX_PERSON_LENGTH
+            and confidence > 0.5
+            and _PERSON_LABEL.fullmatch(label)
+            for first, stop in combinations(range(start, end + 1), 2)
+            if stop - first < end - start
+        }
+        for start, end in parts.intersection(listed):
+            doc.set_ents([], outside=[doc[start:end]], default="unmodified")
+            for token in doc[start:end]:
+                token.ent_id = 0
 
 
 def set_entities(

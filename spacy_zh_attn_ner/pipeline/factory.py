@@ -1,11 +1,11 @@
-"""The `zh_attn_ner` factory. Every spaCy program imports this file, so it stays light."""
+"""The two factories. Every spaCy program imports this file, so it stays light."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.metadata import version
 
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
+from spacy.pipeline import Pipe, TrainablePipe
 from spacy.tokens import Doc
 from spacy.util import split_requirement
 from thinc.api import Model
@@ -83,13 +83,8 @@ def make_recognizer(
     from spacy_zh_attn_ner.model.wrapper import shim_of
     from spacy_zh_attn_ner.pipeline.recognizer import Recognizer
 
-    # `spacy package` would pin our minor version, or omit us, but later releases load it too.
-    needs = [f"{DISTRIBUTION}>={version(DISTRIBUTION)}"]
-    needs += shim_of(model).architecture.segmenter.requirements
-    needs += ["transformers>=5"] if model.layers else []
-    requirements = nlp.meta.setdefault("requirements", [])
-    listed = {split_requirement(entry)[0] for entry in requirements}
-    requirements += [need for need in needs if split_requirement(need)[0] not in listed]
+    needs = list(shim_of(model).architecture.segmenter.requirements)
+    _require(nlp, needs + (["transformers>=5"] if model.layers else []))
     return Recognizer(
         nlp.vocab,
         model,
@@ -106,6 +101,22 @@ def make_recognizer(
         scorer=scorer,
         upstream=partial(_run_transformers, nlp) if model.layers else iter,
     )
+
+
+@Language.factory("zh_attn_ner_dictionary", assigns=["doc.ents", "token.ent_iob", "token.ent_type"])
+def make_dictionary(nlp: Language, name: str) -> Pipe:
+    from spacy_zh_attn_ner.pipeline.dictionary import Dictionary
+
+    _require(nlp, [])
+    return Dictionary(nlp, name)
+
+
+def _require(nlp: Language, others: list[str]) -> None:
+    """Adds us to the pipeline's requirements: `spacy package` would pin our version, or omit us."""
+    needs = [f"{DISTRIBUTION}>={version(DISTRIBUTION)}", *others]
+    requirements = nlp.meta.setdefault("requirements", [])
+    listed = {split_requirement(entry)[0] for entry in requirements}
+    requirements += [need for need in needs if split_requirement(need)[0] not in listed]
 
 
 def _run_transformers(nlp: Language, docs: Iterable[Doc]) -> Iterable[Doc]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import deepcopy
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,7 +23,7 @@ from spacy_zh_attn_ner.doc.extensions import GOLD_LABELS_KEY, register_extension
 from spacy_zh_attn_ner.doc.gold import Gold, is_nested, is_within, read_gold
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
 from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
-from spacy_zh_attn_ner.model.decoding import Constraints, Decoder
+from spacy_zh_attn_ner.model.decoding import Constraints, Decoder, TokenEntity
 from spacy_zh_attn_ner.model.edges import EdgeCounts
 from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.masking import mask_names
@@ -33,8 +34,10 @@ from spacy_zh_attn_ner.model.wrapper import Tagger, TaggerShim, shim_of
 from spacy_zh_attn_ner.pipeline import storage
 from spacy_zh_attn_ner.pipeline.annotations import (
     Entities,
+    Unaided,
     overlapping,
     rank_entities,
+    release_parts_of_names,
     set_core_entities,
     set_entities,
     set_sentence_starts,
@@ -141,12 +144,14 @@ class Recognizer(TrainablePipe):
     def set_annotations(self, docs: Sequence[Doc], scores: Scores) -> None:
         if not docs:
             return
+        unaided = self._decode_unaided(scores)
+        release_parts_of_names(docs, unaided)
         decoder = Decoder(docs, scores, self._constraints(keep_presets=not self.overwrite_ents))
         found = decoder.best_entities(self.scheme)
         entities = set_entities(docs, found, self.threshold, self.scheme.is_nested)
         entities = [own.without(self.value_labels) for own in entities]
         ranked = rank_entities(self.ranker, entities, decoder, self.scheme, self.value_labels)
-        sentiments = self._predict_sentiment(scores, entities, spans_of(entities, ranked))
+        sentiments = self._predict_sentiment(scores, entities, spans_of(entities, ranked), unaided)
         set_sentiments(docs, entities, sentiments)
         set_core_entities(docs, decoder.packed, self.ranker, ranked, sentiments)
         if self.set_sentences:
@@ -168,31 +173,39 @@ class Recognizer(TrainablePipe):
         """Does what `classify_spans` does, for docs that `predict` has read already."""
         entities = map(Entities.of, scores.batch.docs, spans, strict=True)
         named = [own.without(self.value_labels) for own in entities]
-        return self._predict_sentiment(scores, named, spans)
+        return self._predict_sentiment(scores, named, spans, self._decode_unaided(scores))
 
     def _constraints(self, keep_presets: bool) -> Constraints:
         edges, asked = self.scheme.edges, self.split_latin_words
         split_words = edges.cuts_words if asked is None else asked
         return Constraints(keep_presets, split_words, edges.cuts_pairs, self.entity_patterns)
 
+    def _decode_unaided(self, scores: Scores) -> Unaided:
+        def decode() -> list[list[TokenEntity]]:
+            decoder = Decoder(scores.batch.docs, scores, self._constraints(keep_presets=False))
+            return decoder.best_entities(self.scheme)
+
+        return cache(decode)
+
     def _predict_sentiment(
-        self, scores: Scores, entities: Sequence[Entities], spans: Spans
+        self, scores: Scores, entities: Sequence[Entities], spans: Spans, unaided: Unaided
     ) -> list[SpanSentiments]:
         if self.shim.network.masked and any(spans):
-            texts, names = scores.batch.packed.texts, self._names(scores, entities)
+            texts, names = scores.batch.packed.texts, self._names(scores, entities, unaided)
             masked = list(map(mask_names, texts, names, spans, strict=True))
             scores = self.model.predict(self.shim.preprocess([], masked, is_masked=True))
         return predict_sentiment(scores, self.scheme, spans)
 
-    def _names(self, scores: Scores, entities: Sequence[Entities]) -> list[list[Offsets]]:
+    def _names(
+        self, scores: Scores, entities: Sequence[Entities], unaided: Unaided
+    ) -> list[list[Offsets]]:
         """The entities to mask. One with a label of the user's own may be a common noun."""
         labels = self.scheme.name_labels
         mentions = (own.all + own.rejected for own in entities)
         names = [[m.offsets for m in own if m.label in labels] for own in mentions]
         unknown = [[m for m in own.preset if m.label not in labels] for own in entities]
         if any(unknown):
-            docs = scores.batch.docs
-            found = Decoder(docs, scores, self._constraints(False)).best_entities(self.scheme)
+            docs, found = scores.batch.docs, unaided()
             for doc, own, presets, others in zip(docs, names, unknown, found, strict=True):
                 own += overlapping(doc, presets, [e for e in others if e.label in labels])
         return names

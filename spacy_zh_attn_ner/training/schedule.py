@@ -46,7 +46,7 @@ class SizeSchedule:
             for name, pipe in nlp.components:
                 if hasattr(pipe, "scheme") and name not in asked["frozen_components"]:
                     pipe.scheme.is_nested |= is_nested(golds)
-                    pipe.resize()
+                    pipe.resize()  # type: ignore[attr-defined]
         if epochs > 0:
             steps = min(epochs * _count_batches(nlp), asked["max_steps"] or sys.maxsize)
         else:

@@ -34,6 +34,10 @@ class RowError(ValueError):
         self.shown = shown
 
 
+class MissingColumnError(RowError):
+    """A whole table cannot be used, as its header lacks a column."""
+
+
 def excerpt(value: object) -> str:
     """The start of the value's `repr`, for a message."""
     shown = repr(value)

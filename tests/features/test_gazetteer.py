@@ -85,7 +85,7 @@ def test_every_config_reads_a_file_as_people_save_it(config, tiny_encoder, tmp_p
     ("content", "message"),
     [
         (None, "names.txt"),
-        ("上海\tLOC\n北京\n", "names.txt:2"),
+        ("上海\tLOC\n\tLOC\n", "names.txt:2"),
         ('{"pattern": [{"TEXT": "沪"}], "label": "LOC"}', "no token pattern"),
     ],
 )

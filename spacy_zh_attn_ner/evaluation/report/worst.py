@@ -4,20 +4,17 @@ import heapq
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from html import escape
 from itertools import pairwise
 
 import numpy as np
 from spacy import displacy
 
 from spacy_zh_attn_ner.doc.boundaries import SENTENCE_MARKS
-from spacy_zh_attn_ner.doc.extensions import NEGATIVE, NEUTRAL, POSITIVE
+from spacy_zh_attn_ner.doc.display import displacy_entity
 from spacy_zh_attn_ner.doc.nesting import layers_of
 from spacy_zh_attn_ner.evaluation.report.comparison import Comparison, LabelledSpan
 
 SHOWN = 25
-COLOURS = {POSITIVE: "#b7e4c7", NEGATIVE: "#f8c1bd", NEUTRAL: "#dde3ea", None: "#fde9b8"}
-OWN_CLASS_COLOUR = "#d9ccf0"
 _PIECE = re.compile(rf"[^{SENTENCE_MARKS}\n]{{0,200}}[{SENTENCE_MARKS}\n]*")
 
 
@@ -51,11 +48,8 @@ def draw(text: str, spans: list[LabelledSpan], with_confidence: bool) -> str:
 
 
 def _draw_layer(text: str, spans: list[LabelledSpan], with_confidence: bool) -> str:
-    ents = []
-    for start, end, label, sentiment, confidence in spans:
-        words = [label, sentiment, f"{confidence:.2f}" if with_confidence else None]
-        # displaCy escapes the text, but not the label.
-        caption = escape(" · ".join(filter(None, words)))
-        colour = COLOURS.get(sentiment, OWN_CLASS_COLOUR)
-        ents.append({"start": start, "end": end, "label": caption, "params": {"bg": colour}})
+    ents = [
+        displacy_entity(*span[:4], [f"{span.confidence:.2f}"] if with_confidence else [])
+        for span in spans
+    ]
     return displacy.render({"text": text.rstrip(), "ents": ents}, "ent", manual=True, jupyter=False)
