@@ -35,7 +35,7 @@ class Sinusoids(nn.Module):
 
 
 class FadingSinusoids(Sinusoids):
-    """C-ADA's encoding, whose sine fades with distance, so it never flips its sign far away."""
+    """C-ADA's encoding, whose sine fades with distance, so direction counts only nearby."""
 
     def direction(self, angles: Tensor) -> Tensor:
         return (1 - angles.tanh().abs()) * angles.sin()
