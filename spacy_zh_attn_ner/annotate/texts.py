@@ -43,5 +43,8 @@ def chunks(fields: Fields, rows: Iterable[Row]) -> Iterator[list[Row]]:
 
 def _as_row(item: Any, text_field: str) -> Row:
     row = {str(k): v for k, v in item.items()} if isinstance(item, Mapping) else {text_field: item}
-    is_missing = not isinstance(text := find(row, text_field, ""), str) and str(text) in _MISSING
-    return row | {text_field: ""} if is_missing else row
+    if isinstance(text := find(row, text_field), str):
+        return row
+    if find(row, text_field, ...) is ...:
+        raise KeyError(f"A row has no {text_field!r}. Pass one of {list(row)} as text_field.")
+    return row | {text_field: "" if str(text) in _MISSING else str(text)}

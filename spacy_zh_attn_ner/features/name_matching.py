@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import rjieba
 from ahocorasick_rs import AhoCorasick, Implementation
 
-from spacy_zh_attn_ner.features.folding import Folding
+from spacy_zh_attn_ner.features.folding import Folding, without_blanks
 from spacy_zh_attn_ner.features.packing import GAP, PackedTexts
 
 # How often jieba takes a listed name to occur: as often as a word in everyday use.
@@ -31,7 +31,7 @@ class NameMatcher:
         self._spaced: set[int] = set()
         self._jieba = rjieba.Jieba()
         for index, folded in enumerate(map(folding.text, names)):
-            pattern = folded.replace(" ", "").replace("\0", "")
+            pattern = without_blanks(folded)
             if pattern and "\n" not in pattern and indices.setdefault(pattern, index) == index:
                 self._jieba.add_word(pattern, _FREQUENCY, None)
             if _SPACED_HAN.search(folded):

@@ -1,5 +1,6 @@
 """Reads the sheets of an Excel workbook as cells, or as rows under a header."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
@@ -60,11 +61,22 @@ def read_workbook(path: Path, column: str) -> Rows:
 
 def _rows(book: CalamineWorkbook, path: Path, name: str) -> Iterator[tuple[Location, Cells]]:
     with _naming_damage(path):
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    for number, row in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    if not sheet.height:
+        return
+    # A cell that is merged downward holds for each of its rows.
+    merges = defaultdict(list)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        merges[top].append((column - (sheet.start or (0, 0))[1], bottom))
+    carried: dict[int, tuple[Any, int]] = {}
+    for index, row in enumerate(sheet.iter_rows()):
         cells = list(map(_plain, row))
         if any(cell is not None and str(cell).strip() for cell in cells):
-            yield Location(path, number, sheet=name), cells
+            for column, (value, bottom) in carried.items():
+                cells[column] = value if index <= bottom else cells[column]
+            own = ((n, bottom) for n, bottom in merges.get(index, ()) if 0 <= n < len(cells))
+            carried |= {n: (cells[n], bottom) for n, bottom in own}
+            yield Location(path, index + 1, sheet=name), cells
 
 
 def _plain(cell: Any) -> Any:
@@ -83,5 +95,5 @@ def _plain(cell: Any) -> Any:
 def _naming_damage(path: Path) -> Iterator[None]:
     try:
         yield
-    except CalamineError as error:
+    except (CalamineError, OSError) as error:
         raise InputError(f"{path} cannot be read as an Excel workbook: {error}") from None

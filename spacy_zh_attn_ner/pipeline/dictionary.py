@@ -12,7 +12,7 @@ from spacy.pipeline import Pipe
 from spacy.tokens import Doc, Span
 
 from spacy_zh_attn_ner.doc.boundaries import inside_latin_word
-from spacy_zh_attn_ner.doc.extensions import LISTED_KEY, get_value, set_value
+from spacy_zh_attn_ner.doc.extensions import CORE_KEY, LISTED_KEY, get_value, set_value
 from spacy_zh_attn_ner.doc.nesting import SPANS_KEY, inner_spans
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
 from spacy_zh_attn_ner.features.folding import ready_folding
@@ -86,7 +86,9 @@ class Dictionary(Pipe):
             matched = [(doc, own) for doc, own in zip(docs, self._match(docs), strict=True) if own]
             names = self.nlp.pipe_names
             at = names.index(self.name) if self.name in names else 0
-            is_late = any(isinstance(pipe, Recognizer) for _, pipe in self.nlp.pipeline[:at])
+            is_late = CORE_KEY in docs[0].user_data and any(
+                isinstance(pipe, Recognizer) for _, pipe in self.nlp.pipeline[:at]
+            )
             for doc, spans in matched:
                 _set_matches(doc, spans, clears_predictions=is_late)
             if is_late:  # The recognizer has to see the names, to give them their sentiment.

@@ -125,6 +125,8 @@ def test_a_mistake_is_named_and_nothing_is_written(summarize, options, settings,
 def test_annotates_tables_give_the_same_summary_as_its_jsonl(run, summarize, suffix):
     rows = [
         {"title": "华为很好", "text": "@王建军 去了南京。"},
+        {"title": "", "text": "'@你好，去了南京"},
+        {"title": "", "text": "你好\r\n去了南京"},
         {"title": "", "text": "好。" * 16_000 + "他去了南京"},
     ]
     summaries = []
@@ -134,6 +136,11 @@ def test_annotates_tables_give_the_same_summary_as_its_jsonl(run, summarize, suf
         summaries.append(table())
     assert summaries[0] == summaries[1]
     assert {"华为", "南京"} <= {row["entity"] for row in summaries[0]}
+
+
+def test_a_quote_comes_from_the_text_and_not_from_a_keyword(summarize):
+    summarize(posts=[post("华为太差了", ("华为", "negative"), keyword="华为")])
+    assert table("blame") == [["华为太差了"]]
 
 
 def test_the_page_keeps_text_as_text_and_fetches_nothing(summarize):

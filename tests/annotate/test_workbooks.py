@@ -87,3 +87,13 @@ def test_a_cell_stays_text(run, text):
         == text
     )
     assert b"</f>" not in ZipFile("out.xlsx").read("xl/worksheets/sheet1.xml")
+
+
+def test_a_cell_that_is_merged_downward_holds_for_each_row(run):
+    with Workbook("in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(1, 1, ["site", "text"])
+        sheet.merge_range(2, 1, 3, 1, "微博")
+        sheet.write_column(2, 2, ["一", "二", "三"])
+    run("in.xlsx", None)
+    assert [row["site"] for row in rows()] == ["微博", "微博", None]

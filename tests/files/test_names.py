@@ -38,6 +38,10 @@ def read(tmp_path):
         "华为 300 nt\n李雷 nr",
         "华为\t300\tnt\n李雷\t2\tnr",
         "华为,300,ORG\n李雷,2,PER",
+        "华为 300 ORG\n李雷 2 PER",
+        "华为\tORG\n李雷,PER",
+        "监测名单,3月\n序号,名称,类型\n1,华为,ORG\n2,李雷,PER",
+        '{ "pattern": "华为", "label": "ORG" }\n\t{"pattern": "李雷", "label": "PER"}',
         '{"pattern": "华为", "label": "ORG"}\n{"pattern": "李雷", "label": "PER"}',
     ],
 )
@@ -56,6 +60,9 @@ def test_every_layout_gives_the_same_entries(read, content):
         "华为 300 nz\n李雷",
         "华为 \t 300\n李雷 \t 2",
         "1\t华为\n2\t李雷",
+        "华为,300,5\n李雷,2,7",
+        "排名,品牌\n3,华为\n9,李雷",
+        "行业,品牌\n手机,华为\n手机,李雷",
         "品牌,所属行业\n华为,通信\n李雷,教育",
     ],
 )
@@ -64,7 +71,15 @@ def test_a_name_needs_no_label_and_a_number_is_none(read, content):
 
 
 @pytest.mark.parametrize(
-    "names", [["iPhone 15", "Mate 60"], ["小米 14", "华为"], ["360", "华为"], ["Excel", "Word"]]
+    "names",
+    [
+        ["iPhone 15", "Mate 60"],
+        ["小米 14", "华为"],
+        ["360", "华为"],
+        ["维生素 c", "小米 14"],
+        ["华为", "小米", "你好，李焕英"],
+        ["Excel", "Word"],
+    ],
 )
 def test_a_name_may_hold_spaces_and_numbers(read, names):
     assert [entry.pattern for entry in read("\n".join(names))] == names
@@ -72,6 +87,8 @@ def test_a_name_may_hold_spaces_and_numbers(read, names):
 
 def test_a_label_that_could_be_a_heading(read):
     assert read("华为,品牌\n海底捞,餐饮") == [("华为", "品牌", ""), ("海底捞", "餐饮", "")]
+    for label in ("company", "NAME", "姓名", "ASPECT"):
+        assert read(f"价格,{label}\n产品,{label}") == [("价格", label, ""), ("产品", label, "")]
     assert read("品牌,华为\n品牌,小米") == [("华为", "品牌", ""), ("小米", "品牌", "")]
 
 
@@ -80,7 +97,7 @@ def test_ids_are_text_and_aliases_share_one(read):
         ("华为", "ORG", "12"),
         ("HW", "NAME", "12"),
     ]
-    entries = read("品牌,别名\n华为,HUAWEI、菊厂\n小米,", "gbk")
+    entries = read("品牌,别名1,别名2\n华为,HUAWEI/菊厂,华为\n小米,-,无", "gbk")
     assert [(e.pattern, e.id) for e in entries] == [
         *((name, "华为") for name in ("华为", "HUAWEI", "菊厂")),
         ("小米", "小米"),

@@ -12,7 +12,7 @@ from spacy_zh_attn_ner.annotate.sheets import from_table
 from spacy_zh_attn_ner.annotate.summary.days import day_of
 from spacy_zh_attn_ner.files.source import Encodings
 from spacy_zh_attn_ner.files.table_output import as_string
-from spacy_zh_attn_ner.util.errors import InputError, RowError
+from spacy_zh_attn_ner.util.errors import InputError, MissingColumnError, RowError
 
 #: Nobody talks about these, so they are left out unless they are asked for.
 VALUE_LABELS = frozenset(["DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL"])
@@ -80,6 +80,8 @@ class PostReader:
     def _read(self) -> Iterator[tuple[Row, Post]]:
         for path in list_files(self.input.path, SUFFIXES).files:
             for location, cells in self.input.read_file(path, Encodings()):
+                if isinstance(cells, MissingColumnError):  # A sheet that the user has added.
+                    continue
                 try:
                     if isinstance(cells, RowError):
                         raise cells
@@ -103,7 +105,7 @@ class PostReader:
                 tuple(m) for each in row.get("core_entities", ()) for m in each.get(core_key, ())
             }
             mentions += (_as_sighting(ent, len(text), core) for ent in wanted)
-            text += _text_of(row, wanted) + "\n"
+            text += _text_of(row, wanted, is_title=key != "ents") + "\n"
         day = self._day(row)
         return Post(text, mentions, day, self._group(row, day))
 
@@ -137,12 +139,17 @@ class PostReader:
             raise InputError(f"--by: the rows have no {wanted}. Their fields are {names}.")
 
 
-def _text_of(row: Row, ents: list[Row]) -> str:
-    """The field whose text the entities were cut from."""
-    for value in row.values():
-        text = as_text(value)
-        if text and all(_is_at(text, ent) for ent in ents):
-            return text
+def _text_of(row: Row, ents: list[Row], is_title: bool) -> str:
+    """The field whose text the entities were cut from.
+
+    A keyword or a title may start with the same name as the text, which is the longest.
+    """
+    texts = sorted(filter(None, map(as_text, row.values())), key=len, reverse=True)
+    for text in [*texts[1:], *texts[:1]] if is_title else texts:
+        # Reading a table loses a carriage return, and an apostrophe that guards a formula.
+        for original in (text, text.replace("\n", "\r\n"), f"'{text}", text.replace("\n", "\r")):
+            if all(_is_at(original, ent) for ent in ents):
+                return original
     raise RowError("no field has its entities at their offsets")
 
 
