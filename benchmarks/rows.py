@@ -66,7 +66,7 @@ ROWS = [
     Row("resume", PEER, seeds=3),
     Row("resume", "default", seeds=3),
     Row("resume", "default", SCRATCH, NO_WEIGHTS, seeds=3),
-    Row("resume", "accurate", published="95.53 (SoftLexicon)"),
+    Row("resume", "accurate", seeds=3, published="95.53 (SoftLexicon)"),
     Row("resume", "bert", published="96.87 (AdaSeq)"),
     Row("resume", DISTILLED, f"half-trained teacher, {SCRATCH}", (*NO_WEIGHTS, SHORT_TEACHER)),
     Row("resume", "mfpn"),

@@ -11,11 +11,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import spacy
-from helpers import ROOT, confidences, examples_of, sentiment_examples, spans, teach
+from helpers import ROOT, confidences, example_of, examples_of, sentiment_examples, spans, teach
 from models import MODELS, build, write_encoder
 
 from spacy_zh_attn_ner.core_entities.salience import PRIOR
 from spacy_zh_attn_ner.corpus import convert
+from spacy_zh_attn_ner.doc.gold import Gold, as_entity
 from spacy_zh_attn_ner.util.versions import MODEL_FORMAT
 
 TEXT = "韩梅梅 去廣州。李雷住在北京，iPhone Pro很好"
@@ -33,6 +34,21 @@ def write_vectors(folder):
         nlp.vocab.set_vector(word, rng.normal(size=8).astype("f"))
     nlp.to_disk(folder)
     return folder
+
+
+def write_nested(folder, encoder):
+    """A nested model, with a dictionary."""
+    nlp = build("default", encoder, size=8)
+    gold = Gold("韩梅梅去广州", [(0, 3, "PER"), (4, 6, "LOC")], [], inner=[(0, 1, "SURNAME")])
+    examples = [example_of(nlp, gold)] * 4
+    nlp.initialize(lambda: examples)
+    teach(nlp, examples, 100)
+    nlp.add_pipe("zh_attn_ner_dictionary", first=True).add_patterns(["iphonepro"])
+    nlp.to_disk(folder)
+    doc = nlp(TEXT)
+    group = [[*as_entity(span), span._.confidence] for span in doc.spans["sc"]]
+    assert {"SURNAME", "NAME"} <= {span[2] for span in group}
+    return {"spans": spans(doc), "confidences": confidences(doc), "group": group}
 
 
 def write_all(folder, scratch):
@@ -58,6 +74,7 @@ def write_all(folder, scratch):
         }
         if name == "default":
             answers[name]["core_scores"] = [entity["score"] for entity in doc._.core_entities]
+    answers["nested"] = write_nested(folder / "nested", encoder)
     (folder / "answers.json").write_text(json.dumps({"text": TEXT, "models": answers}))
     (scratch / "rows.jsonl").write_text("\n".join(map(json.dumps, ROWS)))
     convert(scratch / "rows.jsonl", folder / "corpus.spacy", "jsonl")

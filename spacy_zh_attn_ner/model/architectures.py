@@ -98,11 +98,8 @@ def no_encoder() -> MakeEncoder:
     return encoders.identity
 
 
-def compact_encoder(hidden: int, attention_width: int, heads: int, layers: int = 1) -> MakeEncoder:
-    require_range(1, 8, layers=layers)
-    return partial(
-        encoders.compact, hidden=hidden, attention_width=attention_width, heads=heads, layers=layers
-    )
+def compact_encoder(hidden: int, attention_width: int, heads: int) -> MakeEncoder:
+    return partial(encoders.compact, hidden=hidden, attention_width=attention_width, heads=heads)
 
 
 def self_attn_encoder(hidden: int, heads: int) -> MakeEncoder:

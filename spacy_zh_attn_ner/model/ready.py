@@ -36,7 +36,8 @@ class ReadyTensors:
     def fit(self, network: Network) -> bool:
         """Whether the network has this embedding and encoder, whatever it adds to them."""
         own, shapes = _shapes(_shared(network.state_dict())), _shapes(self.weights)
-        return shapes.items() <= own.items()
+        word_width = self._vectors["word_vector"].shape[1]
+        return shapes.items() <= own.items() and network.embed.parts.get("word") == word_width
 
     def copy_to(self, network: Network) -> None:
         """Sets the weights. Those that read any further features start at zero."""

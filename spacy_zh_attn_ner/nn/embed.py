@@ -41,7 +41,7 @@ class Lookup(NamedTuple):
 
 
 class Embed(nn.Module):
-    """Joins the parts: character, place in the word, part of speech, word, bigram, transformer.
+    """Joins the parts: character, place in the word, part of speech, word, bigram, and so on.
 
     A part is the sum of a learned row and a pretrained one, or whichever it has. Pretrained
     vectors stay frozen, so what training never saw stays comparable with what it did.
@@ -111,11 +111,8 @@ class Embed(nn.Module):
         if self.training:
             ids = self._hide(ids, self.config.char_dropout, "char")
             ids = self._hide(ids, self.config.word_dropout, "place", "pos", "word", "bigram")
-            ids = (
-                self._hide(ids, self.config.word_dropout, *LEXICON)
-                if "ending" in self.parts
-                else ids
-            )
+            if not self.parts.keys().isdisjoint(LEXICON):
+                ids = self._hide(ids, self.config.word_dropout, *LEXICON)
         for name, width in self.parts.items():
             if name in ids:
                 yield Lookup(name, self.learned[name], ids[name])

@@ -31,12 +31,10 @@ def identity(parts: Parts) -> Layer:
     return Select(parts, *parts)
 
 
-def compact(parts: Parts, *, hidden: int, attention_width: int, heads: int, layers: int) -> Layer:
-    """A BiLSTM, then a narrow gated self-attention, then any further BiLSTMs as residuals."""
+def compact(parts: Parts, *, hidden: int, attention_width: int, heads: int) -> Layer:
+    """A BiLSTM, then a narrow gated self-attention."""
     lstm = BiLSTM(sum(parts.values()), hidden)
-    attend = NarrowGatedAttention(lstm.width, attention_width, heads)
-    more = (Residual(BiLSTM(attend.width, attend.width // 2)) for _ in range(layers - 1))
-    return Sequential(lstm, attend, *more)
+    return Sequential(lstm, NarrowGatedAttention(lstm.width, attention_width, heads))
 
 
 def self_attn(parts: Parts, *, hidden: int, heads: int) -> Layer:

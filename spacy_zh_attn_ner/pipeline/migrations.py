@@ -57,4 +57,9 @@ def _from_3(cfg: Settings, tensors: Tensors) -> None:
             tensors[new + name.removeprefix(old)] = tensors.pop(name)
 
 
-_STEPS: list[Callable[[Settings, Tensors], None]] = [_from_1, _from_2, _from_3]
+def _from_4(cfg: Settings, tensors: Tensors) -> None:
+    """Format 4 has no nested entities, and may lack a calibration and labels of nouns."""
+    cfg |= {"calibration": {}, "noun_labels": []} | cfg | {"nested": False, "inner_calibration": {}}
+
+
+_STEPS: list[Callable[[Settings, Tensors], None]] = [_from_1, _from_2, _from_3, _from_4]

@@ -60,10 +60,10 @@ def from_files(
         scheme.labels, scheme.sentiments = cfg["labels"], cfg["sentiments"]
         scheme.types = [(label, sentiment) for label, sentiment in cfg["entity_types"]]
         scheme.edges = EdgeCounts(**cfg["edge_counts"])
-        scheme.noun_labels = cfg.get("noun_labels", [])
-        scheme.is_nested = cfg.get("nested", False)
-        scheme.scalings = _from_json(cfg.get("calibration", {}))
-        scheme.inner_scalings = _from_json(cfg.get("inner_calibration", {}))
+        scheme.noun_labels = cfg["noun_labels"]
+        scheme.is_nested = cfg["nested"]
+        scheme.scalings = _from_json(cfg["calibration"])
+        scheme.inner_scalings = _from_json(cfg["inner_calibration"])
         ranker.weights = cfg["core_weights"] and Salience(**cfg["core_weights"])
     shim.from_tensors(tensors)
     if tensors and shim.network.sizes != scheme.sizes:

@@ -1,6 +1,6 @@
 """The versions of the stored formats. docs/architecture.md says when one must rise."""
 
-MODEL_FORMAT = 4
+MODEL_FORMAT = 5
 CORPUS_FORMAT = 3
 
 

@@ -10,7 +10,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save
 from spacy.training import Corpus
 
-from spacy_zh_attn_ner.doc.gold import read_gold
+from spacy_zh_attn_ner.doc.gold import as_entity, read_gold
 from spacy_zh_attn_ner.model import sentiment
 from spacy_zh_attn_ner.util.versions import MODEL_FORMAT
 
@@ -57,6 +57,8 @@ def test_what_every_release_saved_still_opens_whole(version, tmp_path):
         assert [ent._.sentiment for ent in doc.ents] == sentiments, name
         for ent, scores in zip(doc.ents, expected.get("sentiment_scores", ()), strict=False):
             assert ent._.sentiment_scores == pytest.approx(scores, abs=1e-4), name
+        group = [[*as_entity(span), span._.confidence] for span in doc.spans.get("sc", ())]
+        assert group == [pytest.approx(span, abs=1e-4) for span in expected.get("group", ())], name
         if "core_scores" in expected:
             core_scores = [entity["score"] for entity in doc._.core_entities]
             assert core_scores == pytest.approx(expected["core_scores"], abs=1e-4), name

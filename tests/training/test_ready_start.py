@@ -45,6 +45,7 @@ def test_default_takes_the_encoder_and_the_credit_but_not_the_labels(ready):
     [
         {"paths.weights": "none"},
         {"paths.char_vectors": "none"},
+        {"components.zh_attn_ner.model.embed.place_width": 8},
         {"components.zh_attn_ner.model.encoder.attention_width": 16},
     ],
 )
@@ -59,6 +60,15 @@ def test_the_vectors_fit_another_width(ready, width):
     own = weights_of(start(**{"components.zh_attn_ner.model.embed.word_width": width}))[VECTORS]
     assert own.shape[1] == width and not own[:, 96:].any()
     assert torch.equal(own[:, :96], weights_of(ready)[VECTORS][:, :width])
+
+
+def test_accurate_takes_the_encoder_and_starts_its_further_features_at_zero(ready):
+    nlp = load_model_from_config(load_config(ROOT / "configs/accurate.cfg"), auto_fill=True)
+    nlp.initialize(lambda: examples_of(nlp))
+    name = LSTM.replace("_hh_", "_ih_")
+    own, known = (weights_of(each)[name] for each in (nlp, ready))
+    assert own[:, : known.shape[1]].equal(known) and not own[:, known.shape[1] :].any()
+    assert own.shape[1] > known.shape[1] and nlp.meta["license"] == "CC BY-SA 4.0"
 
 
 def test_other_weights_are_refused():
