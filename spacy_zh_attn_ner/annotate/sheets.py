@@ -44,6 +44,7 @@ def from_table(cells: Row) -> Row:
             row[match[1]] += as_string(value)
         else:
             row[name] = value
+    row.pop("entities", None)
     return row | {name: json.loads(row[name]) for name in ADDED if isinstance(row.get(name), str)}
 
 

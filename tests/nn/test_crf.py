@@ -102,3 +102,26 @@ def test_the_kernels_compile_where_no_cache_can_be_written():
 def test_a_mask_of_the_wrong_shape_is_refused_with_both_sizes():
     with pytest.raises(ValueError, match=r"\(4, 9\).*\(3, 9\)"):
         ChainCRF(torch.zeros(4, 9), torch.zeros(9, 9), np.ones((3, 9), bool))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_passing_over_unlikely_tags_changes_nothing_with_many_labels(seed):
+    rng, n_tags = np.random.default_rng(seed), tags.count_tags(20)
+    emissions = torch.tensor(rng.normal(0, 15, (30, n_tags)), dtype=torch.float32)
+    legal = torch.from_numpy(tags.legal_transitions(n_tags))
+    transitions = torch.tensor(rng.normal(0, 3, legal.shape)).float().masked_fill(~legal, -np.inf)
+    allowed = tags.allow(n_tags, np.isin(np.arange(30), [0, 29]))
+    gold = allowed & (rng.random(allowed.shape) < 0.3)
+    gold[:, 0] = True
+    (loss, gradients), (exact, expected) = (
+        each.negative_log_likelihood(emissions, transitions, allowed, gold) for each in (crf, scan)
+    )
+    assert loss == pytest.approx(float(exact), abs=1e-5)
+    torch.testing.assert_close(gradients, expected, atol=1e-5, rtol=0)
+    scores = emissions.double().masked_fill(~torch.from_numpy(allowed), -np.inf)
+    best = scores[0]
+    for row in scores[1:]:
+        best = (best[:, None] + transitions).amax(dim=0) + row
+    path = ChainCRF(emissions, transitions, allowed).best_path()
+    own = scores[np.arange(30), path].sum() + transitions[path[:-1], path[1:]].double().sum()
+    assert float(own) == pytest.approx(float(best.max()))

@@ -58,6 +58,8 @@ class PostReader:
         self._labels_seen: set[str] = set()
         self._has_group = False
         self._date_field = ""
+        #: The fields of the text and the title, once a row has left no doubt.
+        self._fields: dict[str, str] = {}
 
     def posts(self) -> Iterator[Post]:
         """The rows that mention something."""
@@ -105,9 +107,23 @@ class PostReader:
                 tuple(m) for each in row.get("core_entities", ()) for m in each.get(core_key, ())
             }
             mentions += (_as_sighting(ent, len(text), core) for ent in wanted)
-            text += _text_of(row, wanted, is_title=key != "ents") + "\n"
+            text += self._text_of(row, wanted, key) + "\n"
         day = self._day(row)
         return Post(text, mentions, day, self._group(row, day))
+
+    def _text_of(self, row: Row, ents: list[Row], key: str) -> str:
+        """The field that the entities under `key` were cut from.
+
+        Another may start with the same name, but will not do so in every row.
+        """
+        if key in self._fields and (text := _holding(row.get(self._fields[key]), ents)):
+            return text
+        texts = {name: text for name, value in row.items() if (text := _holding(value, ents))}
+        if not texts:
+            raise RowError("no field has its entities at their offsets")
+        if len(texts) == 1:
+            (self._fields[key],) = texts
+        return (max if key == "ents" else min)(texts.values(), key=len)
 
     def _is_wanted(self, label: str) -> bool:
         self._labels_seen.add(label)
@@ -139,18 +155,14 @@ class PostReader:
             raise InputError(f"--by: the rows have no {wanted}. Their fields are {names}.")
 
 
-def _text_of(row: Row, ents: list[Row], is_title: bool) -> str:
-    """The field whose text the entities were cut from.
-
-    A keyword or a title may start with the same name as the text, which is the longest.
-    """
-    texts = sorted(filter(None, map(as_text, row.values())), key=len, reverse=True)
-    for text in [*texts[1:], *texts[:1]] if is_title else texts:
+def _holding(value: Any, ents: list[Row]) -> str | None:
+    """The value's text, if it has the entities at their offsets."""
+    if text := as_text(value):
         # Reading a table loses a carriage return, and an apostrophe that guards a formula.
         for original in (text, text.replace("\n", "\r\n"), f"'{text}", text.replace("\n", "\r")):
             if all(_is_at(original, ent) for ent in ents):
                 return original
-    raise RowError("no field has its entities at their offsets")
+    return None
 
 
 def _is_at(text: str, ent: Row) -> bool:
