@@ -64,10 +64,13 @@ def find_columns(rows: list[Row]) -> tuple[Columns, list[Row]]:
         is_below_title = all(each.n_filled == 1 for each in rows[:at]) and (
             row.n_filled > 1 or _PLAIN_HEADING.fullmatch("".join(row.cells))
         )
-        if n_headings > 1 or (n_headings and (not at or is_below_title)):
+        repeats = any(
+            a and a == b for each in rows[:at] for a, b in zip(each.cells, row.cells, strict=False)
+        )
+        if (n_headings > 1 and not repeats) or (n_headings and (not at or is_below_title)):
             # Lists that were joined end to end repeat their header.
             below = [each for each in rows[at + 1 :] if each.cells != row.cells]
-            if below and (columns := _read_header(row, roles, below)):
+            if (below or n_headings > 1) and (columns := _read_header(row, roles, below)):
                 return columns, below
     return _guess_columns(rows), rows
 
@@ -124,7 +127,7 @@ def _guess_columns(rows: list[Row]) -> Columns:
 
 
 def _are_labels(cells: list[str]) -> bool:
-    return 2 * sum(bool(LABEL_VALUE.fullmatch(cell)) for cell in cells) >= len(cells)
+    return 2 * sum(bool(LABEL_VALUE.fullmatch(cell)) for cell in cells) >= max(len(cells), 1)
 
 
 def _is_numeric(rows: list[Row], column: int) -> bool:

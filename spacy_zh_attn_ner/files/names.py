@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import filterfalse
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 from spacy_zh_attn_ner.files.cells import split_cells
@@ -22,6 +22,10 @@ _JIEBA_LINE = re.compile(
     rf"(?P<name>.+?)(?: +(?P<count>\d+))?(?: +(?P<tag>{_JIEBA_TAG}|(?<=\d )[A-Z_]{{3,}}))?"
 )
 _JSON_LINE = re.compile(r'\s*\{\s*"')
+# Excel's hint at the delimiter, or a fence around a list that was copied from a page.
+_NO_ROW = re.compile(r"sep=.|```\w*")
+_OPEN_QUOTE = re.compile(r'(^|[,\t;|])"[^"]*$')
+_MAX_LINES_PER_ROW = 100
 _ALIAS_SEPARATOR = re.compile(r"[|｜、;；,，/\n]")
 # What people put in a cell that has no alias.
 _PLACEHOLDER = re.compile(r"\W*|无|暂无|#?n/?a|none|null", re.IGNORECASE)
@@ -75,7 +79,7 @@ def _json_entry(line: Line) -> Entry:
 
 def _split(lines: Sequence[Line]) -> list[Row]:
     """The cells of each line. Rarer separators count only if nearly every line has them."""
-    lines = [line for line in lines if not re.fullmatch("sep=.", line.text)]
+    lines = list(_whole_rows(line for line in lines if not _NO_ROW.fullmatch(line.text)))
     texts = [line.text.strip(" ") for line in lines]
     counts = Counter({mark: sum(mark in text for text in texts) for mark in "\t,，;；|"})
     usual = [mark for mark, count in counts.most_common() if count > 0.8 * len(texts)]
@@ -87,6 +91,18 @@ def _split(lines: Sequence[Line]) -> list[Row]:
     if 2 * len(wide) < len(cells) and not has_labels:
         cells = _split_at_spaces([text.strip().strip('",，') for text in texts])
     return [Row(line.location, own) for line, own in zip(lines, cells, strict=True) if any(own)]
+
+
+def _whole_rows(lines: Iterator[Line]) -> Iterator[Line]:
+    """Joins the lines of a cell in quotes."""
+    for location, text in lines:
+        if text.count('"') % 2 and _OPEN_QUOTE.search(text):
+            for line in islice(lines, _MAX_LINES_PER_ROW):
+                if (text := f"{text}\n{line.text}").count('"') % 2 == 0:
+                    break
+            else:
+                raise InputError(f"{location}: a quote is not closed.")
+        yield Line(location, text)
 
 
 def _cells(text: str, marks: str) -> list[str]:
@@ -132,5 +148,5 @@ def _entries(rows: list[Row], is_whole: bool) -> Iterator[Entry]:
             )
         cells = filterfalse(_PLACEHOLDER.fullmatch, map(row.cell, columns.aliases))
         aliases = [alias.strip() for cell in cells for alias in _ALIAS_SEPARATOR.split(cell)]
-        for each in dict.fromkeys(filter(None, [name, *aliases])):
+        for each in dict.fromkeys(filter(None, [*name.splitlines(), *aliases])):
             yield Entry(each, label or DEFAULT_LABEL, id_ or (name if columns.aliases else ""))

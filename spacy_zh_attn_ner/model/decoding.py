@@ -86,10 +86,15 @@ class Decoder:
         self.crf = ChainCRF(scores.emissions, scores.transitions, self._allowed_tags(scores))
         self.path = self._best_path(self.crf, self.packed.codes)
 
+    def keep_docs_with_presets(self) -> None:
+        """Drops the other docs' entities, whose confidences then cost nothing."""
+        tokens = self.tokens
+        self.path *= np.isin(tokens.doc[tokens.at], tokens.doc[tokens.is_preset])
+
     def best_entities(self, scheme: LabelScheme) -> list[list[TokenEntity]]:
         """Each doc's entities on the Viterbi path, and then those that the inner CRF finds."""
         found: list[list[TokenEntity]] = [[] for _ in self.packed.texts]
-        spans = _best_spans(self.crf, self.path, scheme)
+        spans = _best_spans(self.crf, self.path, self.packed.line_breaks, scheme)
         self._add(found, spans, scheme, scheme.scalings)
         for _ in range(MAX_DEPTH - 1):
             if not (self.inner and len(spans.firsts)):
@@ -103,7 +108,8 @@ class Decoder:
         positions, line_breaks = interiors.positions, interiors.line_breaks
         allowed = tags.allow(scheme.n_tags, line_breaks, np.append(self.edges[positions], True))
         crf = ChainCRF(interiors.emissions(scores), scores.transitions, allowed)
-        spans = _best_spans(crf, self._best_path(crf, self.packed.codes[positions]), scheme)
+        path = self._best_path(crf, self.packed.codes[positions])
+        spans = _best_spans(crf, path, line_breaks, scheme)
         # One that fills its parent would share the parent's extensions.
         spans = spans.where(~(line_breaks[spans.firsts - 1] & line_breaks[spans.lasts + 1]))
         return spans._replace(firsts=positions[spans.firsts], lasts=positions[spans.lasts])
@@ -151,13 +157,18 @@ class Decoder:
         return allowed
 
 
-def _best_spans(crf: ChainCRF, path: Ints, scheme: LabelScheme) -> _Spans:
+def _best_spans(crf: ChainCRF, path: Ints, line_breaks: Mask, scheme: LabelScheme) -> _Spans:
     """The spans on the path. A marginal is summed over the sentiments of joint tags."""
     firsts, lasts, types = tags.to_spans(path)
     if not len(firsts):
         return _Spans(firsts, lasts, types, np.empty(0))
-    if scheme.types_per_label == 1:
-        return _Spans(firsts, lasts, types, crf.span_marginals(path, firsts, lasts))
-    paths = (tags.retype(path, np.array(each)) for each in scheme.types_by_sentiment())
-    marginals = sum(crf.span_marginals(each, firsts, lasts) for each in paths)
+    # Only the lines that have a span need the forward-backward algorithm.
+    lines = line_breaks.cumsum()
+    has_span = np.zeros(lines[-1] + 1, dtype=bool)
+    has_span[lines[firsts]] = has_span[-1] = True
+    moved = (kept := has_span[lines]).cumsum() - 1
+    crf, paths = crf.at(kept), [path[kept]]
+    if scheme.types_per_label > 1:
+        paths = [tags.retype(paths[0], np.array(each)) for each in scheme.types_by_sentiment()]
+    marginals = sum(crf.span_marginals(each, moved[firsts], moved[lasts]) for each in paths)
     return _Spans(firsts, lasts, types, np.minimum(marginals, 1))

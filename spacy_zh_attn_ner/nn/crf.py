@@ -5,6 +5,7 @@ makes them independent, and the sequence starts and ends on such a position. So 
 and the transitions from and to tag 0 serve as the start and end scores.
 """
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +75,12 @@ class ChainCRF:
 
     def best_path(self) -> Ints:
         return viterbi(self.emissions, self.allowed, self.sparse)
+
+    def at(self, kept: Mask) -> ChainCRF:
+        """The CRF of some of the texts. `kept` has their positions, with a break around each."""
+        part = copy(self)
+        part.emissions, part.allowed = self.emissions[kept], self.allowed[kept]
+        return part
 
     def span_marginals(self, path: Ints, firsts: Ints, lasts: Ints) -> Floats:
         """The probability that positions `first` to `last`, inclusive, are tagged as on `path`."""

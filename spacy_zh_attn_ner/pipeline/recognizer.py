@@ -183,6 +183,7 @@ class Recognizer(TrainablePipe):
     def _decode_unaided(self, scores: Scores) -> Unaided:
         def decode() -> list[list[TokenEntity]]:
             decoder = Decoder(scores.batch.docs, scores, self._constraints(keep_presets=False))
+            decoder.keep_docs_with_presets()
             return decoder.best_entities(self.scheme)
 
         return cache(decode)

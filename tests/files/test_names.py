@@ -61,6 +61,7 @@ def test_every_layout_gives_the_same_entries(read, content):
         "华为 \t 300\n李雷 \t 2",
         "1\t华为\n2\t李雷",
         "华为,300,5\n李雷,2,7",
+        '```\n名称,备注\n"华为\n李雷",好\n```',
         "排名,品牌\n3,华为\n9,李雷",
         "行业,品牌\n手机,华为\n手机,李雷",
         "品牌,所属行业\n华为,通信\n李雷,教育",
@@ -92,6 +93,10 @@ def test_a_label_that_could_be_a_heading(read):
     assert read("品牌,华为\n品牌,小米") == [("华为", "品牌", ""), ("小米", "品牌", "")]
 
 
+def test_a_header_alone_is_no_entry(read):
+    assert read("名称,类型") == read("品牌,别名") == read("") == []
+
+
 def test_ids_are_text_and_aliases_share_one(read):
     assert read('华为,ORG,12\n{"pattern": "HW", "id": 12}') == [
         ("华为", "ORG", "12"),
@@ -108,6 +113,7 @@ def test_ids_are_text_and_aliases_share_one(read):
     ("content", "message"),
     [
         ("华为,ORG\nApple, Inc.,ORG", "names.txt:2: .* in quotes"),
+        ('华为,ORG\n"小米,ORG\n李雷,PER', "names.txt:2: a quote is not closed"),
         ("华为,小米,苹果,三星", "names.txt:1: .* on a line of its own"),
         ("1001,华为,手机\n1007,李雷,歌手", "names.txt:1: .* Add a header"),
         ("手机,华为\n手机,小米\n汽车,蔚来\n汽车,理想", "names.txt:1: .* Add a header"),
