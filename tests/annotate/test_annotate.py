@@ -102,7 +102,7 @@ def test_a_bad_record_is_reported_and_its_neighbours_stay(run):
         ("in.txt", "好", "out.parquet", "add --ray local"),
         ("in.jsonl", '{"text": "好"}', "out.csv --title-field titel", "No record has the --title"),
         ("in.jsonl", '{"text": "好"}', "out --format sohu", "needs a 'newsId'"),
-        ("in.txt", "好", "out.xlsx", "--format must be one of"),
+        ("in.txt", "好", "out.docx", "--format must be one of"),
         ("in.jsonl", '{"ents": "好"}', "out.jsonl --text-field ents", "a field 'ents' of its own"),
         ("absent.txt", None, "out.jsonl", "There is no absent.txt"),
     ],
@@ -118,7 +118,7 @@ def test_a_refusal_names_the_cause_and_writes_nothing(run, name, content, target
     ("edit", "options", "resumed"), [(0, [], 2), (1, [], 1), (0, ["--threshold", "0.01"], 0)]
 )
 def test_a_killed_job_resumes_as_far_as_nothing_changed(run, monkeypatch, edit, options, resumed):
-    def die(self, nlp, given, annotate=Job._annotate):
+    def die(self, nlp, given, resumed, annotate=Job._annotate):
         yield from islice(annotate(self, nlp, given), 3)
         raise OSError("killed")
 
@@ -245,11 +245,11 @@ def test_a_dictionary_finds_whole_words_in_any_case_and_width(run):
 
 def test_a_dictionary_and_a_threshold(run):
     Path("names.csv").write_bytes(
-        '天气,THING,w\r\n{"pattern": "昨天", "label": "DAY"}'.encode("gbk")
+        '今天天气,THING,w\r\n{"pattern": "昨天", "label": "DAY"}'.encode("gbk")
     )
     result = run("in.txt", LINES, "out.jsonl", "--dictionary", "names.csv", "--threshold", "1")
     assert "Read names.csv as gb18030\nRead in.txt as utf-8\n" in result.stderr
-    assert names(rows()) == [[], ["昨天"], ["天气"]]
+    assert names(rows()) == [[], ["昨天"], ["今天天气"]]
     assert (rows()[2]["ents"][0]["id"], rows()[2]["ents"][0]["confidence"]) == ("w", None)
     run("in.txt", None, "out.spacy", "--dictionary", "names.csv", "--threshold", "1")
     docs = DocBin().from_disk("out.spacy").get_docs(Vocab())

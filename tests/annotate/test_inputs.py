@@ -65,7 +65,7 @@ def test_plain_text_that_resembles_another_format_stays_text(first):
 def test_a_folder_counts_the_files_that_it_passes_over(capsys):
     write("pile/a.NDJSON", JSONL)
     write("pile/b/c.jsonl.gz", gzip.compress(JSONL.encode()))
-    for name in ("x.xlsx", "b/y.tar.gz", ".z.txt"):
+    for name in ("x.docx", "b/y.tar.gz", ".z.txt"):
         write(f"pile/{name}", "好")
     Path("pile/d.ndjson").hardlink_to("pile/a.NDJSON")
     assert read("pile") == (ROWS * 2, "Annotated: 4. Skipped: 0. Files passed over: 4.")
