@@ -30,12 +30,14 @@ OURS = {
 }
 # spaCy's own config stops at three tokens, which are characters here.
 LONGEST_SPAN = 12
+PEER_STEPS = 2200
 
 
 def train_spancat() -> Path:
     if not (output := RUNS / f"{CORPUS}-spancat").joinpath("model-last").exists():
         config = init_config(lang="zh", pipeline=["spancat"], optimize="efficiency")
         config["components"]["spancat"]["suggester"]["sizes"] = [*range(1, LONGEST_SPAN + 1)]
+        config["training"]["max_steps"] = PEER_STEPS
         config.to_disk(path := RUNS / "spancat.cfg", interpolate=False)
         paths = [f"--{key}={path}" for key, path in peer.corpus_paths(CORPUS).items()]
         accuracy.python("spacy", "train", path, *paths, "--output", output)
@@ -67,7 +69,7 @@ def measure(nlp: Language, is_peer: bool) -> tuple[float, float, float]:
         total(s for pair in pairs for s in count_labels(*map(choose, pair)).values()).fscore
         for choose in (set, inner_of)
     )
-    return 100 * every, 100 * inner, *prediction.pipe_rates(nlp, [texts], is_peer)
+    return 100 * every, 100 * inner, prediction.pipe_rates(nlp, [texts[:100], texts], is_peer)[-1]
 
 
 def main() -> None:

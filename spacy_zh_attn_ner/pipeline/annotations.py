@@ -23,8 +23,7 @@ from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.sentiment import Spans, SpanSentiments, argmax
 from spacy_zh_attn_ner.util.arrays import Offsets
 
-#: Gives what the model would find in each doc that has entities, if it had none.
-#: Few batches need that.
+#: Gives what the model would find in each doc if it had no entities yet. Few batches need that.
 type Unaided = Callable[[], list[list[TokenEntity]]]
 
 _PERSON_LABEL = re.compile(r"PER(SON|\.NAM)?|name|人名|人物", re.IGNORECASE)

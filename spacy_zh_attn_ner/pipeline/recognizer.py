@@ -144,7 +144,7 @@ class Recognizer(TrainablePipe):
     def set_annotations(self, docs: Sequence[Doc], scores: Scores) -> None:
         if not docs:
             return
-        unaided = self._decode_unaided(scores)
+        unaided = self._decode_unaided(scores, every_doc=False)
         release_parts_of_names(docs, unaided)
         decoder = Decoder(docs, scores, self._constraints(keep_presets=not self.overwrite_ents))
         found = decoder.best_entities(self.scheme)
@@ -173,17 +173,21 @@ class Recognizer(TrainablePipe):
         """Does what `classify_spans` does, for docs that `predict` has read already."""
         entities = map(Entities.of, scores.batch.docs, spans, strict=True)
         named = [own.without(self.value_labels) for own in entities]
-        return self._predict_sentiment(scores, named, spans, self._decode_unaided(scores))
+        unaided = self._decode_unaided(scores, every_doc=True)
+        return self._predict_sentiment(scores, named, spans, unaided)
 
     def _constraints(self, keep_presets: bool) -> Constraints:
         edges, asked = self.scheme.edges, self.split_latin_words
         split_words = edges.cuts_words if asked is None else asked
         return Constraints(keep_presets, split_words, edges.cuts_pairs, self.entity_patterns)
 
-    def _decode_unaided(self, scores: Scores) -> Unaided:
+    def _decode_unaided(self, scores: Scores, every_doc: bool) -> Unaided:
+        """every_doc: whether the docs that have no entities are wanted too"""
+
         def decode() -> list[list[TokenEntity]]:
             decoder = Decoder(scores.batch.docs, scores, self._constraints(keep_presets=False))
-            decoder.keep_docs_with_presets()
+            if not every_doc:
+                decoder.keep_docs_with_presets()
             return decoder.best_entities(self.scheme)
 
         return cache(decode)

@@ -181,7 +181,7 @@ def test_workers_take_their_share_and_keep_the_order(nlp, model_path, monkeypatc
                 return
 
     monkeypatch.setattr(workers, "_to_lines", slowly)
-    monkeypatch.setattr(workers, "CHUNK_ROWS", 1)
+    monkeypatch.setattr("spacy_zh_attn_ner.annotate.texts.CHUNK_ROWS", 1)
     options, given = PipelineOptions(str(model_path)), rows_until_a_worker_helped()
     done = [
         json.loads(line) for _, line in workers.annotate_in_pool(nlp, options, Fields(), given, 2)
