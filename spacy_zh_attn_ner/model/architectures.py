@@ -98,8 +98,15 @@ def no_encoder() -> MakeEncoder:
     return encoders.identity
 
 
-def compact_encoder(hidden: int, attention_width: int, heads: int) -> MakeEncoder:
-    return partial(encoders.compact, hidden=hidden, attention_width=attention_width, heads=heads)
+def compact_encoder(hidden: int, attention_width: int, heads: int, members: int = 1) -> MakeEncoder:
+    require_range(1, 16, members=members)
+    return partial(
+        encoders.compact,
+        hidden=hidden,
+        attention_width=attention_width,
+        heads=heads,
+        members=members,
+    )
 
 
 def self_attn_encoder(hidden: int, heads: int) -> MakeEncoder:

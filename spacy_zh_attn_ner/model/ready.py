@@ -1,5 +1,7 @@
 """The ready pipeline's vectors and weights, from which a new model can start."""
 
+import re
+
 import safetensors.torch
 import torch
 from torch import Tensor
@@ -13,6 +15,8 @@ from spacy_zh_attn_ner.nn.network import Network
 #: Where its character vectors came from, so they can stand in for that download.
 READY_CHAR_SOURCE = "google-bert/bert-base-chinese"
 _CHARS = "embed.learned.char"
+# Every member of an ensemble starts from the one encoder.
+_MEMBER = re.compile(r"members\.\d+\.")
 
 
 class ReadyTensors:
@@ -39,16 +43,19 @@ class ReadyTensors:
         word_width = self._vectors["word_vector"].shape[1]
         return shapes.items() <= own.items() and network.embed.parts.get("word") == word_width
 
-    def copy_to(self, network: Network) -> None:
-        """Sets the weights. Those that read any further features start at zero."""
-        for name, weight in self.weights.items():
-            own = network.get_parameter(name).data.zero_()
+    def copy_to(self, network: Network) -> frozenset[str]:
+        """Sets the weights, and returns their names. Those for further features are zero."""
+        sources = {name: _MEMBER.sub("", name) for name, _ in network.named_parameters()}
+        copied = frozenset(name for name, source in sources.items() if source in self.weights)
+        for name in copied:
+            own, weight = network.get_parameter(name).data.zero_(), self.weights[sources[name]]
             own[tuple(map(slice, weight.shape))] = weight
+        return copied
 
 
 def _shared(weights: dict[str, Tensor]) -> dict[str, Tensor]:
     prefixes = "embed.learned.", "embed.gap.", "encoder."
-    return {name: weight for name, weight in weights.items() if name.startswith(prefixes)}
+    return {_MEMBER.sub("", name): w for name, w in weights.items() if name.startswith(prefixes)}
 
 
 def _shapes(weights: dict[str, Tensor]) -> dict[str, torch.Size]:

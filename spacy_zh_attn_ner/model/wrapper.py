@@ -158,8 +158,7 @@ class TaggerShim(LazyShim):
         if ready and weights == word_vectors == char_vectors and ready.fit(self.network):
             featurizer.chars = ready.chars
             self.grow(self.network.sizes)
-            ready.copy_to(self.network)
-            self._pretrained = frozenset(ready.weights)
+            self._pretrained = ready.copy_to(self.network)
 
     def grow(self, sizes: Sizes) -> None:
         """Makes room for new tags, sentiments and characters, keeping every learned weight."""

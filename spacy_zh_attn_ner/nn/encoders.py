@@ -13,6 +13,7 @@ from spacy_zh_attn_ner.nn.conv import GatedConv, IteratedDilatedConv
 from spacy_zh_attn_ner.nn.gates import Highway
 from spacy_zh_attn_ner.nn.layers import (
     Concatenate,
+    Ensemble,
     Layer,
     Linear,
     Parts,
@@ -31,8 +32,13 @@ def identity(parts: Parts) -> Layer:
     return Select(parts, *parts)
 
 
-def compact(parts: Parts, *, hidden: int, attention_width: int, heads: int) -> Layer:
-    """A BiLSTM, then a narrow gated self-attention."""
+def compact(
+    parts: Parts, *, hidden: int, attention_width: int, heads: int, members: int = 1
+) -> Layer:
+    """A BiLSTM, then a narrow gated self-attention, or an ensemble of those."""
+    if members > 1:
+        one = partial(compact, parts, hidden=hidden, attention_width=attention_width, heads=heads)
+        return Ensemble(*(one() for _ in range(members)))
     lstm = BiLSTM(sum(parts.values()), hidden)
     return Sequential(lstm, NarrowGatedAttention(lstm.width, attention_width, heads))
 

@@ -44,6 +44,19 @@ class Concatenate(Layer):
         return torch.cat([layer(x, mask) for layer in self.layers], dim=-1)
 
 
+class Ensemble(Layer):
+    """The mean of layers that learn apart: each training pass goes through only one of them."""
+
+    def __init__(self, *members: Layer) -> None:
+        super().__init__(members[0].width)
+        self.members = nn.ModuleList(members)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        if self.training:
+            return self.members[int(torch.randint(len(self.members), ()))](x, mask)
+        return torch.stack([member(x, mask) for member in self.members]).mean(dim=0)
+
+
 class Residual(Layer):
     """A layer's output, added to its input."""
 
