@@ -1,12 +1,13 @@
 """From texts to plain rows, for Python programs, `annotate` and the server."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from spacy.language import Language
 
 from spacy_zh_attn_ner.annotate.fields import Fields, Row, find
-from spacy_zh_attn_ner.util.batching import batch_by_size
+from spacy_zh_attn_ner.util.batching import batch_by_size, map_in_threads
 
 # A chunk ends at whichever comes first.
 CHUNK_ROWS, CHUNK_CHARACTERS = 1000, 32_000
@@ -20,6 +21,7 @@ def annotate_texts(
     *,
     text_field: str = "text",
     title_field: str | None = None,
+    n_threads: int = 1,
 ) -> Iterator[Row]:
     """Yields a row for each text, in order, as `annotate` writes it.
 
@@ -32,7 +34,8 @@ def annotate_texts(
         )
     fields = Fields(text_field, title_field)
     rows = (_as_row(item, text_field) for item in texts)
-    return (row for chunk in chunks(fields, rows) for row in fields.annotate(nlp, chunk))
+    annotated = map_in_threads(partial(fields.annotate, nlp), chunks(fields, rows), n_threads)
+    return (row for chunk in annotated for row in chunk)
 
 
 def chunks(fields: Fields, rows: Iterable[Row]) -> Iterator[list[Row]]:

@@ -11,9 +11,17 @@ from spacy_zh_attn_ner.util.arrays import Mask, Offsets
 SENTENCE_MARKS = "。！？；!?;"
 SENTENCE_REACH = 150
 
-# A title is passed over whole, since it may hold a "!" or a "?".
-_SENTENCE_END = re.compile(rf"《[^《》\n]{{0,40}}》|(?P<end>[{SENTENCE_MARKS}]+[”’」』)）】]*|\n)")
-_LATIN_WORD = re.compile("[A-Za-zＡ-Ｚａ-ｚ]{2,}|[0-9０-９]{2,}")
+# Each of these starts with one set of characters, for which `re` scans several times as fast.
+_SENTENCE_END = re.compile(
+    rf"[{SENTENCE_MARKS}\n《](?:"
+    r"(?<=《)[^《》\n]{0,40}》"  # A title is passed over whole, since it may hold a "!" or a "?".
+    r"|(?P<line>(?<=\n))"
+    rf"|(?P<mark>(?<!《)[{SENTENCE_MARKS}]*[”’」』)）】]*))"
+)
+_LETTERS, _DIGITS = "A-Za-zＡ-Ｚａ-ｚ", "0-9０-９"
+_LATIN_WORD = re.compile(
+    f"[{_LETTERS}{_DIGITS}](?:(?<=[{_LETTERS}])[{_LETTERS}]+|(?<=[{_DIGITS}])[{_DIGITS}]+)"
+)
 _OPENING, _CLOSING = "(（[［【《〈「『“", ")）]］】》〉」』”"
 _BRACKET = re.compile(f"[{re.escape(_OPENING + _CLOSING)}\n]")
 
@@ -22,8 +30,8 @@ def sentences(text: str) -> Iterator[Offsets]:
     """The offsets of each sentence. A line break ends one, and belongs to none."""
     start = 0
     for match in _SENTENCE_END.finditer(text + "\n"):
-        if mark := match["end"]:
-            end = match.start() if mark == "\n" else match.end()
+        if kind := match.lastgroup:
+            end = match.start() if kind == "line" else match.end()
             if end > start:
                 yield start, end
             start = match.end()

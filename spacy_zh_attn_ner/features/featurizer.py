@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -17,7 +16,7 @@ from spacy_zh_attn_ner.features.folding import (
     to_codes,
 )
 from spacy_zh_attn_ner.features.gazetteer import count_rows, mark_names
-from spacy_zh_attn_ner.features.lexicon import longest_words
+from spacy_zh_attn_ner.features.lexicon import Matches, longest_words
 from spacy_zh_attn_ner.features.packing import N_GAPS, SegmentedTexts
 from spacy_zh_attn_ner.features.pretrained import Vectors, reduce
 from spacy_zh_attn_ner.features.segmenters import Segmenter
@@ -26,6 +25,7 @@ from spacy_zh_attn_ner.util.arrays import Ints
 
 # The learned character table grows in steps, since each step resets its optimizer state.
 CHAR_BLOCK = 512
+LEXICON_FEATURES = tuple(f"{name}_vector" for name in Matches._fields)
 
 
 @dataclass
@@ -94,24 +94,37 @@ class Featurizer:
 
     def ids(self, packed: SegmentedTexts, names: Collection[str]) -> dict[str, Ints]:
         """The ids of the named features, each (position,)."""
-        matches = cache(lambda: longest_words(self.vector_words, packed.codes))
-        features = {
-            "char": lambda: self.chars.find(packed.codes),
-            "char_vector": lambda: self.vector_chars.find(packed.codes),
-            "gap": lambda: packed.gaps,
-            "gazetteer": lambda: mark_names(self.gazetteer, packed),
-            "place": lambda: packed.words.places()[packed.kept],
-            "pos": lambda: packed.words.parts_of_speech()[packed.kept],
-            "word": lambda: packed.words.hashes()[packed.kept],
-            "word_vector": lambda: packed.words.rows(self.vector_words)[packed.kept],
-            "bigram": packed.bigrams,
-            "bigram_vector": lambda: self.vector_words.find(packed.bigrams()),
-            "starting_vector": lambda: matches().starting,
-            "ending_vector": lambda: matches().ending,
-            "covering_vector": lambda: matches().covering,
-            "offset": lambda: packed.offsets,
-        }
-        return {name: features[name]() for name in names}
+        ids = {name: self._ids(packed, name) for name in names if name not in LEXICON_FEATURES}
+        if len(ids) < len(names):
+            matches = longest_words(self.vector_words, packed.codes)
+            ids |= zip(LEXICON_FEATURES, matches, strict=True)
+        return ids
+
+    def _ids(self, packed: SegmentedTexts, name: str) -> Ints:
+        match name:
+            case "char":
+                return self.chars.find(packed.codes)
+            case "char_vector":
+                return self.vector_chars.find(packed.codes)
+            case "gap":
+                return packed.gaps
+            case "gazetteer":
+                return mark_names(self.gazetteer, packed)
+            case "place":
+                return packed.words.places()[packed.kept]
+            case "pos":
+                return packed.words.parts_of_speech()[packed.kept]
+            case "word":
+                return packed.words.hashes()[packed.kept]
+            case "word_vector":
+                return packed.words.rows(self.vector_words)[packed.kept]
+            case "bigram":
+                return packed.bigrams()
+            case "bigram_vector":
+                return self.vector_words.find(packed.bigrams())
+            case "offset":
+                return packed.offsets
+        raise KeyError(name)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {
@@ -140,6 +153,7 @@ class Featurizer:
         rows: dict[str, int] = {}
         for key, row in vectors.rows.items():
             folded = self.folding.text(key)
-            if folded and (folded == key or folded not in rows):
+            # No segmenter sees an invisible character, and a last one would not change the hash.
+            if folded and "\0" not in folded and (folded == key or folded not in rows):
                 rows[folded] = row
         return rows

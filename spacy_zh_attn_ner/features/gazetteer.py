@@ -4,15 +4,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from spacy.util import logger
 
-from spacy_zh_attn_ner.features.folding import Folding
+from spacy_zh_attn_ner.features.folding import Codes, Folding
 from spacy_zh_attn_ner.features.packing import PackedTexts
-from spacy_zh_attn_ner.features.words import WordIndex, hash_words
+from spacy_zh_attn_ner.features.words import WordIndex, find_row, hash_word
 from spacy_zh_attn_ner.files.names import read_names
 from spacy_zh_attn_ner.files.source import Encodings, Source
-from spacy_zh_attn_ner.util.arrays import Ints
+from spacy_zh_attn_ner.util.arrays import Ints, Mask
 from spacy_zh_attn_ner.util.errors import InputError, SetupError, is_off
+from spacy_zh_attn_ner.util.jit import compiled
 
 #: (name, label)
 type Entries = Iterable[tuple[str, str]]
@@ -65,14 +67,23 @@ def mark_names(index: WordIndex, packed: PackedTexts) -> Ints:
 
     Returns: (position,)
     """
-    marks, is_edge = np.zeros(len(packed), np.int64), ~packed.inside_latin_word()
-    starts = np.flatnonzero(is_edge)
-    for length in range(MIN_LENGTH, MAX_LENGTH + 1):
-        cells = starts[starts + length < len(packed), None] + np.arange(length)
-        rows = index.find(hash_words(packed.codes[cells].ravel(), np.full(len(cells), length)))
-        is_name = (rows > 0) & is_edge[cells[:, -1] + 1]
-        marks[cells[is_name]] = rows[is_name, None] + [FIRST, *[INNER] * (length - 2), LAST]
-        starts = cells[rows != 0, 0]
-        if not len(starts):
-            break
+    return _mark(*index, packed.codes, packed.inside_latin_word())
+
+
+@compiled
+def _mark(hashes: Ints, rows: NDArray[np.int32], codes: Codes, is_inside_word: Mask) -> Ints:
+    marks, lengths = np.zeros(len(codes), np.int64), np.zeros(len(codes), np.int64)
+    for start in range(len(codes)):
+        if is_inside_word[start]:
+            continue
+        for end in range(start + MIN_LENGTH, min(start + MAX_LENGTH + 1, len(codes))):
+            row = find_row(hashes, rows, hash_word(codes, start, end))
+            if not row:
+                break
+            if row == _PREFIX or is_inside_word[end]:
+                continue
+            for at in range(start, end):
+                if end - start >= lengths[at]:
+                    role = FIRST if at == start else LAST if at == end - 1 else INNER
+                    marks[at], lengths[at] = row + role, end - start
     return marks

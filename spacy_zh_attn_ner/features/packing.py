@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from spacy_zh_attn_ner.features.folding import (
 )
 from spacy_zh_attn_ner.features.words import Words, hash_words
 from spacy_zh_attn_ner.util.arrays import Ints, Mask
+from spacy_zh_attn_ner.util.jit import compiled
 
 NO_GAP, GAP, LATIN_GAP = range(3)
 N_GAPS = 3
@@ -32,21 +34,14 @@ class PackedTexts:
 
     def __init__(self, texts: Sequence[str], folding: Folding) -> None:
         self.texts, self.folding = texts, folding
-        folded = self._folded = folding.codes("\n".join(["", *texts, ""]))
-        visible = np.flatnonzero(folded != INVISIBLE)
-        #: The characters with their spaces, as a segmenter reads them.
-        self.spaced = folded[visible]
-        #: Each position's index in `spaced`.
-        self.kept = np.flatnonzero(self.spaced != SPACE)
-        #: Each position's offset in the joined texts.
-        self.offsets = visible[self.kept]
+        self._folded = folding.codes("\n".join(["", *texts, ""]))
+        #: `spaced` is the characters with their spaces, as a segmenter reads them. `kept` is each
+        #: position's index in that, and `offsets` is its offset in the joined texts.
+        self.spaced, self.kept, self.offsets, self.codes, self.gaps = _pack(self._folded)
         #: Each text's offset in the joined texts, and then their whole length.
-        self.text_starts = np.cumsum([1, *(len(text) + 1 for text in texts)])
-        self.codes = folded[self.offsets]
+        self._text_starts = list(accumulate((len(text) + 1 for text in texts), initial=1))
+        self.text_starts = np.array(self._text_starts)
         self.line_breaks = self.codes == NEWLINE
-        self.gaps = np.full(len(self.kept), NO_GAP)
-        if len(self.kept) < len(self.spaced):
-            self.gaps[1:] = np.where(np.diff(self.kept) > 1, self._gap_ids()[1:], NO_GAP)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -57,9 +52,8 @@ class PackedTexts:
 
     def folded(self, text_index: int) -> str:
         """One text, folded, with every character at its own offset."""
-        return self._folded_text[
-            self.text_starts[text_index] : self.text_starts[text_index + 1] - 1
-        ]
+        start, stop = self._text_starts[text_index : text_index + 2]
+        return self._folded_text[start : stop - 1]
 
     @cached_property
     def _folded_text(self) -> str:
@@ -67,7 +61,8 @@ class PackedTexts:
 
     def clauses(self) -> Ints:
         """The number of each position's clause."""
-        return np.cumsum(np.roll((self.codes == ord(",")) | (self.codes == ord(":")), 1))
+        is_end = (self.codes == ord(",")) | (self.codes == ord(":"))
+        return is_end.cumsum() - is_end
 
     def locate(self, text_index: int, start: int, end: int) -> tuple[int, int]:
         """The positions that lie within `start:end` of one text."""
@@ -77,14 +72,14 @@ class PackedTexts:
 
     def bigrams(self) -> Ints:
         """A hash of each character and the next. None spans punctuation into a new clause."""
-        following = np.where(_is_letter(self.codes), np.roll(self.codes, -1), NEWLINE)
-        return hash_words(np.column_stack([self.codes, following]).ravel(), np.full(len(self), 2))
+        return hash_words(_pair_up(self.codes), np.full(len(self), 2))
 
     def find(self, patterns: Sequence[re.Pattern[str]]) -> list[list[int]]:
         """The first position and the stop of each match in the folded text, spaces included."""
         text = to_text(self.spaced) if patterns else ""
         spans = [match.span() for pattern in patterns for match in pattern.finditer(text)]
-        return [span for span in self.kept.searchsorted(spans).tolist() if span[0] < span[1]]
+        positions = self.kept.searchsorted(spans).tolist() if spans else []
+        return [span for span in positions if span[0] < span[1]]
 
     def inside_latin_word(self) -> Mask:
         """Whether each position continues a Latin word or a number.
@@ -92,14 +87,6 @@ class PackedTexts:
         Returns: (position,)
         """
         return inside_latin_word(to_text(self.spaced))[self.kept]
-
-    def _gap_ids(self) -> Ints:
-        """The id that a gap before each position would have. Beside punctuation it has none."""
-        latin, letter = _is_latin(self.codes), _is_letter(self.codes)
-        ids = np.full(len(self), NO_GAP)
-        ids[1:][letter[1:] & letter[:-1]] = GAP
-        ids[1:][latin[1:] & latin[:-1]] = LATIN_GAP
-        return ids
 
 
 class SegmentedTexts(PackedTexts):
@@ -113,16 +100,50 @@ class SegmentedTexts(PackedTexts):
 
     def add_gaps(self, wanted: Mask) -> None:
         """Pretend that a space was typed before the wanted positions that start a word."""
-        self.gaps[wanted & self.words.starts()[self.kept] & (self._gap_ids() == GAP)] = GAP
+        for position in np.flatnonzero(wanted & self.words.starts()[self.kept]).tolist():
+            if _gap_id(self.codes[position - 1], self.codes[position]) == GAP:
+                self.gaps[position] = GAP
 
 
-def _is_latin(codes: Codes) -> Mask:
-    return _between(codes, "a", "z") | _between(codes, "0", "9")
+@compiled
+def _pack(folded: Codes) -> tuple[Codes, Ints, Ints, Codes, Ints]:
+    spaced, codes = np.empty(len(folded), np.uint32), np.empty(len(folded), np.uint32)
+    kept, offsets = np.empty(len(folded), np.int64), np.empty(len(folded), np.int64)
+    gaps, n_spaced, n = np.empty(len(folded), np.int64), 0, 0
+    for offset, code in enumerate(folded):
+        if code not in (INVISIBLE, SPACE):
+            is_after_gap = n and spaced[n_spaced - 1] == SPACE
+            gaps[n] = _gap_id(codes[n - 1], code) if is_after_gap else NO_GAP
+            codes[n], kept[n], offsets[n] = code, n_spaced, offset
+            n += 1
+        if code != INVISIBLE:
+            spaced[n_spaced] = code
+            n_spaced += 1
+    return spaced[:n_spaced], kept[:n], offsets[:n], codes[:n], gaps[:n]
 
 
-def _is_letter(codes: Codes) -> Mask:
-    return _is_latin(codes) | _between(codes, "\u3400", "\u9fff")
+@compiled
+def _gap_id(before: int, after: int) -> int:
+    """The id of a gap between two characters. Beside punctuation it has none."""
+    if _is_latin(before) and _is_latin(after):
+        return LATIN_GAP
+    return GAP if _is_letter(before) and _is_letter(after) else NO_GAP
 
 
-def _between(codes: Codes, low: str, high: str) -> Mask:
-    return (ord(low) <= codes) & (codes <= ord(high))
+@compiled
+def _pair_up(codes: Codes) -> Codes:
+    pairs = np.empty(2 * len(codes), np.uint32)
+    for position, code in enumerate(codes):
+        pairs[2 * position] = code
+        pairs[2 * position + 1] = codes[position + 1] if _is_letter(code) else NEWLINE
+    return pairs
+
+
+@compiled
+def _is_latin(code: int) -> bool:
+    return 0x61 <= code <= 0x7A or 0x30 <= code <= 0x39  # a to z, or 0 to 9
+
+
+@compiled
+def _is_letter(code: int) -> bool:
+    return _is_latin(code) or 0x3400 <= code <= 0x9FFF

@@ -5,6 +5,7 @@ import warnings
 import zlib
 from collections.abc import Mapping
 from functools import cache, cached_property
+from itertools import repeat
 from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,8 +48,8 @@ class Jieba:
     def __call__(self, codes: Codes) -> Words:
         tagged = _jieba().tag(to_text(codes))
         lengths = np.fromiter(map(len, map(itemgetter(0), tagged)), np.int64, len(tagged))
-        pos_ids = np.array([POS_IDS.get(tag, 0) for _, tag in tagged], dtype=np.int64)
-        return Words(codes, lengths, pos_ids)
+        pos_ids = map(POS_IDS.get, map(itemgetter(1), tagged), repeat(0))
+        return Words(codes, lengths, np.fromiter(pos_ids, np.int64, len(tagged)))
 
     def initialize(self) -> None:
         self.dictionary = dictionary_fingerprint()

@@ -1,6 +1,7 @@
 """Cut text into the windows that the network reads, and group them by length."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -43,22 +44,27 @@ def cover(spans: Iterable[tuple[int, int]], size: int) -> Iterator[Window]:
         yield Window(start, end, output_start, end)
 
 
-def bucket(windows: Iterable[Window], max_padding: int | None) -> Iterator[Bucket]:
+def longest_first(windows: Iterable[Window]) -> Ints:
+    """The windows as a table, (window, 4)."""
+    in_order = sorted(windows, key=lambda window: window.start - window.end)
+    return np.fromiter(chain.from_iterable(in_order), np.int64).reshape(-1, 4)
+
+
+def bucket(table: Ints, max_padding: int | None) -> Iterator[Bucket]:
     """Groups the windows into buckets of about one length.
 
+    table: from `longest_first`
     max_padding: how many padded cells cost as much as one more pass. Give None on a GPU, where
         passes cost most.
     """
-    table = np.array(list(windows), dtype=np.int64).reshape(-1, 4)
-    table = table[(table[:, 0] - table[:, 1]).argsort(kind="stable")]
     while len(table):
-        first = _fill_bucket(table, BUCKET_SIZE if max_padding is None else max_padding)
+        first = Bucket(*_fill_bucket(table, BUCKET_SIZE if max_padding is None else max_padding))
         table = table[len(first.mask) :]
         yield first
 
 
 @compiled
-def _fill_bucket(table: Ints, max_padding: int) -> Bucket:
+def _fill_bucket(table: Ints, max_padding: int) -> tuple[Ints, Mask, Ints]:
     """A bucket of as many leading windows as fit.
 
     table: (window, 4), longest first
@@ -77,4 +83,4 @@ def _fill_bucket(table: Ints, max_padding: int) -> Bucket:
             if output_start <= position < output_end:
                 outputs[n_outputs] = row * longest + cell
                 n_outputs += 1
-    return Bucket(positions, mask, outputs[:n_outputs])
+    return positions, mask, outputs[:n_outputs]

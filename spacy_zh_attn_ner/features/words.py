@@ -62,19 +62,46 @@ class WordIndex(NamedTuple):
 
     def find(self, hashes: Ints) -> Ints:
         """The row of each word, or 0."""
-        nearest = self.hashes[:-1].searchsorted(hashes)
-        return (self.rows[nearest] * (self.hashes[nearest] == hashes)).astype(np.int64)
+        return _find_rows(*self, hashes)
+
+
+@compiled
+def find_row(known: Ints, rows: NDArray[np.int32], hash_: np.int64) -> int:
+    """The row of one word in a `WordIndex`, whose fields come first, or 0.
+
+    Of equal hashes, which saved indexes have, the first counts.
+    """
+    first, size = 0, len(known)
+    while size > 1:
+        half = size // 2
+        first, size = first + half * (known[first + half - 1] < hash_), size - half
+    return rows[first] if size and known[first] == hash_ else 0
+
+
+@compiled
+def _find_rows(known: Ints, rows: NDArray[np.int32], hashes: Ints) -> Ints:
+    found = np.empty(len(hashes), np.int64)
+    for word, hash_ in enumerate(hashes):
+        found[word] = find_row(known, rows, hash_)
+    return found
+
+
+@compiled
+def hash_word(codes: Codes, start: int, end: int) -> np.int64:
+    """A 64-bit polynomial hash of `codes[start:end]`. Saved indexes depend on it."""
+    hash_ = np.uint64(0)
+    for at in range(end - 1, start - 1, -1):
+        hash_ = (hash_ + np.uint64(codes[at])) * _HASH_BASE
+    return np.int64(hash_)
 
 
 @compiled
 def hash_words(codes: Codes, lengths: Ints) -> Ints:
-    """A 64-bit polynomial hash of each word. Saved indexes depend on it."""
-    hashes, end = np.zeros(len(lengths), np.uint64), 0
+    hashes, start = np.empty(len(lengths), np.int64), 0
     for word, length in enumerate(lengths):
-        end += length
-        for code in codes[end - length : end][::-1]:
-            hashes[word] = (hashes[word] + np.uint64(code)) * _HASH_BASE
-    return hashes.view(np.int64)
+        hashes[word] = hash_word(codes, start, start + length)
+        start += length
+    return hashes
 
 
 @compiled

@@ -1,28 +1,23 @@
 """Decodes the network's scores into entities."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from spacy.attrs import ENT_IOB, IDX
 from spacy.tokens import Doc
 
 from spacy_zh_attn_ner.doc.boundaries import bracket_pairs
 from spacy_zh_attn_ner.doc.nesting import MAX_DEPTH
-from spacy_zh_attn_ner.doc.tokenizer import Iob
 from spacy_zh_attn_ner.features.folding import Codes, to_text
-from spacy_zh_attn_ner.features.packing import PackedTexts
 from spacy_zh_attn_ner.model import tags
 from spacy_zh_attn_ner.model.interiors import Interiors
 from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.platt import PlattScaling
 from spacy_zh_attn_ner.model.scores import InnerScores, Scores
+from spacy_zh_attn_ner.model.tokens import TokenTable
 from spacy_zh_attn_ner.nn.crf import ChainCRF
 from spacy_zh_attn_ner.util.arrays import Floats, Ints, Mask
-
-# Stands in the table of tokens for the line break between two texts.
-_SEPARATOR = np.zeros((1, 2), dtype=np.uint64)
 
 
 class TokenEntity(NamedTuple):
@@ -56,40 +51,22 @@ class _Spans(NamedTuple):
         return _Spans(self.firsts[mask], self.lasts[mask], self.types[mask], self.marginals[mask])
 
 
-class _Tokens:
-    """The tokens of a batch in one table, with a row for the line break after each doc."""
-
-    def __init__(self, docs: Sequence[Doc], packed: PackedTexts) -> None:
-        rows = [part for doc in docs for part in (doc.to_array([IDX, ENT_IOB]), _SEPARATOR)]
-        offsets, iob = np.concatenate(rows).astype(np.int64).T
-        first_rows = np.cumsum([0, *(len(doc) + 1 for doc in docs)])
-        self.doc = np.repeat(np.arange(len(docs)), np.diff(first_rows))
-        self.index_in_doc = np.arange(len(offsets)) - first_rows[self.doc]
-        # An incoming O is no constraint: `entity_ruler` sets it on all that it does not match.
-        self.is_preset = (iob == Iob.BEGIN) | (iob == Iob.INSIDE)
-        offsets += packed.text_starts[self.doc]
-        offsets[first_rows[1:] - 1] = packed.text_starts[1:] - 1
-        #: The row that each position of the packed texts lies in.
-        self.at = offsets.searchsorted(packed.offsets, side="right") - 1
-
-
 class Decoder:
     """Decodes a batch with its CRF, keeping entities on token edges and to the constraints."""
 
     def __init__(self, docs: Sequence[Doc], scores: Scores, constraints: Constraints) -> None:
         self.packed, self.inner, self.constraints = scores.batch.packed, scores.inner, constraints
-        self.tokens = _Tokens(docs, self.packed)
+        self.tokens = TokenTable(docs, self.packed)
         #: (position + 1,), true before a position at which an entity may start.
-        self.edges = np.concatenate([[True], np.diff(self.tokens.at) > 0, [True]])
+        self.edges = self.tokens.edges.copy()
         if not constraints.split_latin_words:
             self.edges[:-1] &= ~self.packed.inside_latin_word()
         self.crf = ChainCRF(scores.emissions, scores.transitions, self._allowed_tags(scores))
         self.path = self._best_path(self.crf, self.packed.codes)
 
-    def keep_docs_with_presets(self) -> None:
+    def keep_docs(self, indices: Sequence[int]) -> None:
         """Drops the other docs' entities, whose confidences then cost nothing."""
-        tokens = self.tokens
-        self.path *= np.isin(tokens.doc[tokens.at], tokens.doc[tokens.is_preset])
+        self.path *= np.isin(self.tokens.doc[self.tokens.at], indices)
 
     def best_entities(self, scheme: LabelScheme) -> list[list[TokenEntity]]:
         """Each doc's entities on the Viterbi path, and then those that the inner CRF finds."""
@@ -117,7 +94,8 @@ class Decoder:
     def _best_path(self, crf: ChainCRF, codes: Codes) -> Ints:
         """Bars from entities each bracket that one took without its partner, and decodes again."""
         path = crf.best_path()
-        pairs = [] if self.constraints.split_brackets else list(bracket_pairs(to_text(codes)))
+        is_free = self.constraints.split_brackets or not np.count_nonzero(path)
+        pairs = [] if is_free else list(bracket_pairs(to_text(codes)))
         while pairs:
             entities = tags.number_entities(path)[table := np.array(pairs)]
             halves = table[(entities > 0) & (entities != entities[:, ::-1])]
@@ -134,27 +112,49 @@ class Decoder:
         scalings: Mapping[str, PlattScaling],
     ) -> None:
         tokens = self.tokens
-        starts, ends = (tokens.index_in_doc[tokens.at[edge]] for edge in spans[:2])
-        columns = tokens.doc[tokens.at[spans.firsts]], starts, ends + 1, *spans[2:]
-        for index, start, end, type_, marginal in zip(*(c.tolist() for c in columns), strict=True):
+        if not len(spans.firsts):
+            return
+        (docs, firsts), (_, lasts) = (tokens.locate(tokens.at[edge]) for edge in spans[:2])
+        columns = docs, firsts, lasts, spans.types.tolist(), spans.marginals.tolist()
+        for index, first, last, type_, marginal in zip(*columns, strict=True):
             scaling = scalings.get(label := scheme.label_of(type_))
             confidence = scaling(marginal) if scaling else marginal
-            found[index].append(TokenEntity(start, end, label, confidence))
+            found[index].append(TokenEntity(first, last + 1, label, confidence))
 
     def _allowed_tags(self, scores: Scores) -> Mask:
         """The tags that token edges, line breaks and the constraints allow.
 
         Returns: (position, tag)
         """
-        at, kept = self.tokens.at, self.tokens.is_preset & self.constraints.keep_presets
-        outside = self.packed.line_breaks | kept[at]
-        allowed = tags.allow(len(scores.transitions), outside, self.edges)
-        if kept.any():
+        at, is_preset, outside = self.tokens.at, self.tokens.is_preset, self.packed.line_breaks
+        n_tags = scores.transitions.shape[0]
+        if self.constraints.keep_presets and np.count_nonzero(is_preset):
+            allowed = tags.allow(n_tags, outside | is_preset[at], self.edges)
             # A preset emoji has no position to force to O, so we bar the way across it.
-            tags.forbid_continuing(allowed, np.flatnonzero(np.diff(np.cumsum(kept)[at])) + 1)
+            tags.forbid_continuing(allowed, np.flatnonzero(np.diff(is_preset.cumsum()[at])) + 1)
+        else:
+            allowed = tags.allow(n_tags, outside, self.edges)
         for start, end in self.packed.find(self.constraints.patterns):
             tags.require_entity(allowed, start, end, self.edges)
         return allowed
+
+
+class Unaided:
+    """What the model would find in docs if they had no entities yet. Few batches need that."""
+
+    def __init__(self, scores: Scores, constraints: Constraints, scheme: LabelScheme) -> None:
+        self._scores, self._constraints, self._scheme = scores, constraints, scheme
+        self._found: dict[int, list[TokenEntity]] = {}
+
+    def of(self, indices: Iterable[int]) -> dict[int, list[TokenEntity]]:
+        """The entities of some docs, by their index in the batch."""
+        wanted = list(indices)
+        if new := [index for index in wanted if index not in self._found]:
+            decoder = Decoder(self._scores.batch.docs, self._scores, self._constraints)
+            decoder.keep_docs(new)
+            found = decoder.best_entities(self._scheme)
+            self._found |= {index: found[index] for index in new}
+        return {index: self._found[index] for index in wanted}
 
 
 def _best_spans(crf: ChainCRF, path: Ints, line_breaks: Mask, scheme: LabelScheme) -> _Spans:

@@ -40,6 +40,11 @@ class LazyShim(PyTorchShim):
     def adopt(self, module: nn.Module) -> None:
         # It rests in eval mode, so no thread can switch dropout on under another.
         self._model = module.to(get_torch_default_device()).eval()
+        self._clear_cache()
+
+    def to_device(self, device_type: str, device_id: int) -> None:
+        super().to_device(device_type, device_id)
+        self._clear_cache()
 
     @property
     def max_padding(self) -> int | None:
@@ -59,11 +64,14 @@ class LazyShim(PyTorchShim):
     def trade_precision_for_speed(self) -> None:
         """Lets prediction use fewer bits from now on, if that is faster."""
 
+    def share_cores(self) -> None:
+        """Keeps a worker of `n_process` to one thread. torch's others do not survive a fork."""
+        if os.getpid() != self._home_process and parent_process() is not None:
+            torch.set_num_threads(1)
+
     def predict(self, inputs: ArgsKwargs) -> Any:
         """Runs the module in full precision, so that no answer depends on its batch."""
-        if os.getpid() != self._home_process and parent_process() is not None:
-            # A worker of `n_process` shares the cores, and torch's threads do not survive a fork.
-            torch.set_num_threads(1)
+        self.share_cores()
         tf32 = without_tf32() if self.device.type == "cuda" else nullcontext()
         with torch.no_grad(), tf32, self._attention_backends():
             return self._model(*inputs.args)

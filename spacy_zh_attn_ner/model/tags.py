@@ -13,6 +13,7 @@ from spacy_zh_attn_ner.util.arrays import Ints, Mask
 
 OUTSIDE = 0
 BEGIN, INSIDE, END, SINGLE = range(4)
+_OPENS = np.isin(range(4), (BEGIN, SINGLE))
 
 
 def count_tags(n_types: int) -> int:
@@ -45,8 +46,11 @@ def legal_transitions(n_tags: int) -> Mask:
 
 def to_spans(path: Ints) -> tuple[Ints, Ints, Ints]:
     """The first position, last position and type of each entity on a legal path."""
-    firsts = np.flatnonzero(_opens(path))
-    return firsts, np.flatnonzero(_closes(path)), _type(path[firsts])
+    if not len(inside := path.nonzero()[0]):
+        return inside, inside, inside
+    types, roles = np.divmod(path[inside] - 1, 4)
+    opens = _OPENS[roles]
+    return inside[opens], inside[roles >= END], types[opens]
 
 
 def number_entities(path: Ints) -> Ints:
@@ -62,20 +66,20 @@ def allow(n_tags: int, outside: Mask, edges: Mask | None = None) -> Mask:
     Returns: (position, tag)
     """
     sides = np.ones(len(outside) + 1, dtype=np.uint8) if edges is None else edges.view(np.uint8)
-    allowed = _by_edges(n_tags)[sides[:-1], sides[1:]]
-    allowed[outside] = np.arange(n_tags) == OUTSIDE
-    return allowed
+    rows = sides[:-1] + sides[:-1] + sides[1:]
+    rows[outside] = 4
+    return _by_edges(n_tags).take(rows, axis=0)
 
 
 @cache
 def _by_edges(n_tags: int) -> Mask:
-    """The allowed tags, by whether a position has an edge before it and one after it.
+    """The allowed tags with no edge, an edge after, an edge before, both, and for O alone.
 
-    Returns: (2, 2, tag)
+    Returns: (5, tag)
     """
     tags = np.arange(n_tags)
     starts, ends, anything = _opens(tags), _closes(tags), tags >= 0
-    return np.array([[~starts & ~ends, ~starts], [~ends, anything]])
+    return np.array([~starts & ~ends, ~starts, ~ends, anything, tags == OUTSIDE])
 
 
 def allow_gold(n_tags: int, spans: Iterable[tuple[int, int, list[int]]], unknown: Mask) -> Mask:
@@ -135,8 +139,7 @@ def _type(tags: Ints) -> Ints:
 
 
 def _opens(tags: Ints) -> Mask:
-    roles = (tags - 1) % 4
-    return (tags != OUTSIDE) & ((roles == BEGIN) | (roles == SINGLE))
+    return (tags != OUTSIDE) & _OPENS[(tags - 1) & 3]
 
 
 def _closes(tags: Ints) -> Mask:

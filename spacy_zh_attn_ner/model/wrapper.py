@@ -24,6 +24,7 @@ from spacy_zh_attn_ner.model import tags
 from spacy_zh_attn_ner.model.ready import ReadyTensors
 from spacy_zh_attn_ner.model.scores import Batch, Gradients, InnerScores, Scores
 from spacy_zh_attn_ner.model.shim import LazyShim, with_prefix
+from spacy_zh_attn_ner.nn.compiled.network import CompiledNetwork, can_compile
 from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
 from spacy_zh_attn_ner.nn.embed import HASHED, Embed, EmbedConfig
 from spacy_zh_attn_ner.nn.layers import Layer, Parts
@@ -80,6 +81,11 @@ class TaggerShim(LazyShim):
         #: Learning rates, as multiples of the rest's. The schedule may raise them.
         self.ngram_rate, self.pretrained_rate = HEAD_RATE, PRETRAINED_RATE
         self._pretrained: frozenset[str] = frozenset()
+        #: For plain and for masked text, once it has been predicted.
+        self._compiled: dict[bool, CompiledNetwork | None] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_compiled": {}}
 
     @property
     def featurizer(self) -> Featurizer:
@@ -108,6 +114,19 @@ class TaggerShim(LazyShim):
         rates = dict.fromkeys(["transitions", "parent_bias"], self.architecture.transition_rate)
         rates["head"] = HEAD_RATE
         return rates.get(name.partition(".")[0], 1.0)
+
+    def predict(self, inputs: ArgsKwargs) -> Any:
+        self.share_cores()
+        ids, table, _, is_masked = inputs.args
+        if is_masked not in (forms := self._compiled):
+            is_able = can_compile(self.network.backbone(is_masked))
+            forms[is_masked] = CompiledNetwork(self.network, is_masked) if is_able else None
+        if compiled := forms[is_masked]:
+            return compiled(ids, table)
+        return super().predict(self._upload_inputs(inputs))
+
+    def begin_update(self, inputs: ArgsKwargs) -> tuple[Any, Callable[[ArgsKwargs], None]]:
+        return super().begin_update(self._upload_inputs(inputs))
 
     def finish_update(self, optimizer: Optimizer) -> None:
         for weight in head.parameters() if (head := self.network.sentiment_head) else ():
@@ -214,8 +233,13 @@ class TaggerShim(LazyShim):
         return self
 
     def _clear_cache(self) -> None:
-        if self.is_built:
-            self.network.precomputed = self.network.backbone(is_masked=True).precomputed = None
+        self._compiled = {}
+
+    def _upload_inputs(self, inputs: ArgsKwargs) -> ArgsKwargs:
+        ids, table, *rest = inputs.args
+        buckets = map(self.upload, windows.bucket(table, self.max_padding))
+        tensors = dict(zip(ids, self.upload(ids.values()), strict=True))
+        return ArgsKwargs((tensors, buckets, *rest), {})
 
     def _build(self, featurizer: Featurizer, sizes: Sizes, vectors: Mapping[str, Tensor]) -> None:
         config, (n_tags, n_classes, is_nested) = self.architecture, sizes
@@ -262,15 +286,8 @@ def _convert_inputs(model: Tagger, batch: Batch, is_train: bool) -> tuple[ArgsKw
         network.dropout.p = model.attrs["dropout_rate"]
     ids = shim.featurizer.ids(batch.packed, network.embed.features)
     found = windows.cover(batch.sentences.tolist(), shim.architecture.window)
-    buckets = map(shim.upload, windows.bucket(found, shim.max_padding))
     context, backprop = _read_context(model, batch, is_train)
-    inputs = (
-        dict(zip(ids, shim.upload(ids.values()), strict=True)),
-        buckets,
-        context,
-        batch.is_masked,
-    )
-    return ArgsKwargs(inputs, {}), backprop
+    return ArgsKwargs((ids, windows.longest_first(found), context, batch.is_masked), {}), backprop
 
 
 def _read_context(model: Tagger, batch: Batch, is_train: bool) -> tuple[Tensor | None, Callable]:
@@ -290,8 +307,9 @@ def _convert_outputs(model: Tagger, pair: Any, is_train: bool) -> tuple[Scores, 
         return ArgsKwargs(tuple(zip(*learned, strict=True)), {})
 
     network = shim_of(model).network
-    head, nothing = network.backbone(batch.is_masked).head, states[:, :0]
+    head = network.backbone(batch.is_masked).head
     if batch.is_masked:
+        nothing = states[:, :0]
         return Scores(batch, nothing, nothing, states, head), to_backward_args
     layer = network.inner
     inner = InnerScores(emissions[1], transitions[1], layer.parent_bias) if layer else None

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor, nn
 
 from spacy_zh_attn_ner.nn import scan
-from spacy_zh_attn_ner.nn.lattice import forward_pass, to_sparse, viterbi
-from spacy_zh_attn_ner.util.arrays import Floats, Ints, Mask
+from spacy_zh_attn_ner.nn.lattice import forward_pass, to_lattice, viterbi
+from spacy_zh_attn_ner.util.arrays import Floats, Ints, Mask, Singles
 
 
 class Transitions(nn.Module):
@@ -66,15 +66,15 @@ class ChainCRF:
     """
 
     def __init__(self, emissions: Tensor, transitions: Tensor, allowed: Mask) -> None:
-        if allowed.shape != emissions.shape:
-            raise ValueError(f"Expected a mask of {tuple(emissions.shape)}, got {allowed.shape}")
-        self.emissions = emissions.float().numpy(force=True)
-        self.transitions = transitions.float().numpy(force=True)
+        self.emissions = np.ascontiguousarray(_to_singles(emissions))
+        if allowed.shape != self.emissions.shape:
+            raise ValueError(f"Expected a mask of {self.emissions.shape}, got {allowed.shape}")
+        self.transitions = _to_singles(transitions)
         self.allowed = allowed
-        self.sparse = to_sparse(self.transitions)
+        self.lattice = to_lattice(self.transitions)
 
     def best_path(self) -> Ints:
-        return viterbi(self.emissions, self.allowed, self.sparse)
+        return viterbi(self.emissions, self.allowed, self.lattice.scores, self.lattice.incoming)
 
     def at(self, kept: Mask) -> ChainCRF:
         """The CRF of some of the texts. `kept` has their positions, with a break around each."""
@@ -84,7 +84,7 @@ class ChainCRF:
 
     def span_marginals(self, path: Ints, firsts: Ints, lasts: Ints) -> Floats:
         """The probability that positions `first` to `last`, inclusive, are tagged as on `path`."""
-        alpha, scales, beta = self._forward_backward(path[:, None])
+        alpha, scales, beta = self._forward_backward(path.reshape(-1, 1))
         emitted = self.emissions[np.arange(len(path)), path] - scales
         path_scores = np.cumsum(emitted + np.append(0.0, self.transitions[path[:-1], path[1:]]))
         within = emitted[firsts] + path_scores[lasts] - path_scores[firsts]
@@ -117,11 +117,16 @@ class ChainCRF:
         tracked: (position, k), the tags for which to return alpha and beta
         Returns: alpha (position, k), scales (position,) and beta (position, k)
         """
-        emissions, allowed = self.emissions, self.allowed
-        backward = to_sparse(self.transitions.T.copy())
-        alpha, scales = forward_pass(emissions, allowed, self.sparse, tracked)
-        beta, back_scales = forward_pass(emissions[::-1], allowed[::-1], backward, tracked[::-1])
-        return alpha, scales, beta[::-1] + np.cumsum(scales - back_scales[::-1])[:, None]
+        emissions, allowed, lattice = self.emissions, self.allowed, self.lattice
+        alpha, scales = forward_pass(emissions, allowed, lattice.forward, tracked, False)
+        beta, back_scales = forward_pass(emissions, allowed, lattice.backward, tracked, True)
+        return alpha, scales, beta + (scales - back_scales).cumsum()[:, None]
+
+
+def _to_singles(tensor: Tensor) -> Singles:
+    # Each call into torch shows in the time of a short text.
+    is_plain = tensor.dtype is torch.float32 and tensor.is_cpu and not tensor.requires_grad
+    return tensor.numpy() if is_plain else tensor.float().numpy(force=True)
 
 
 def negative_log_likelihood(

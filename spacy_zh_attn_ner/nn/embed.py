@@ -7,6 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from spacy_zh_attn_ner.util.arrays import Ints
+
 # The standard deviation that a learned table starts with. A pretrained vector's is 1, so a part
 # that has one starts mostly as that.
 INIT_STDS = {"char": 0.4, "place": 1.0, "pos": 1.0, "word": 0.1, "bigram": 0.1}
@@ -33,11 +35,11 @@ class EmbedConfig:
 
 
 class Lookup(NamedTuple):
-    """Rows of one table. A part of the embedding is the sum of its lookups."""
+    """The table that a feature indexes. A part of the embedding is the sum of its lookups."""
 
+    feature: str
     part: str
     table: Tensor
-    rows: Tensor
 
 
 class Embed(nn.Module):
@@ -96,33 +98,44 @@ class Embed(nn.Module):
         context: (offset, width)
         Returns: (batch, length, width)
         """
+        rows = self._drop_out(self.rows_of(ids))
         parts: dict[str, Tensor] = {}
-        for name, table, rows in self.lookups(ids):
+        for feature, name, table in self.lookups():
             lookup = nn.functional.embedding(
-                rows, table, padding_idx=0 if table is self.gap.weight else None
+                rows[feature], table, padding_idx=0 if feature == "gap" else None
             )
             parts[name] = parts[name] + lookup if name in parts else lookup
         if context is not None:
             parts["context"] = nn.functional.embedding(ids["offset"], context)
         return torch.cat([parts[name] for name in self.parts], dim=-1)
 
-    def lookups(self, ids: Mapping[str, Tensor]) -> Iterator[Lookup]:
-        ids = {n: 1 + i % (self.config.hash_rows - 1) if n in HASHED else i for n, i in ids.items()}
-        if self.training:
-            ids = self._hide(ids, self.config.char_dropout, "char")
-            ids = self._hide(ids, self.config.word_dropout, "place", "pos", "word", "bigram")
-            if not self.parts.keys().isdisjoint(LEXICON):
-                ids = self._hide(ids, self.config.word_dropout, *LEXICON)
+    def lookups(self) -> Iterator[Lookup]:
         for name, width in self.parts.items():
-            if name in ids:
-                yield Lookup(name, self.learned[name], ids[name])
-            if (rows := ids.get(f"{name}_vector")) is not None:
-                yield Lookup(name, getattr(self.pretrained, PRETRAINED[name])[:, :width], rows)
-        yield Lookup("char", self.gap.weight, ids["gap"])
-        if (rows := ids.get("gazetteer")) is not None:
-            if self.training:
-                rows = rows * (torch.rand(len(rows), 1, device=rows.device) >= GAZETTEER_DROPOUT)
-            yield Lookup("char", self.gazetteer, rows)
+            if name in self.learned:
+                yield Lookup(name, name, self.learned[name])
+            if (feature := f"{name}_vector") in self.features:
+                yield Lookup(feature, name, getattr(self.pretrained, PRETRAINED[name])[:, :width])
+        yield Lookup("gap", "char", self.gap.weight)
+        if "gazetteer" in self.features:
+            yield Lookup("gazetteer", "char", self.gazetteer)
+
+    def rows_of[Array: (Tensor, Ints)](self, ids: Mapping[str, Array]) -> dict[str, Array]:
+        """Each feature's rows in its table. They are its ids, unless those are hashes."""
+        return {
+            n: 1 + i % (self.config.hash_rows - 1) if n in HASHED else i for n, i in ids.items()
+        }
+
+    def _drop_out(self, rows: dict[str, Tensor]) -> dict[str, Tensor]:
+        if not self.training:
+            return rows
+        rows = self._hide(rows, self.config.char_dropout, "char")
+        rows = self._hide(rows, self.config.word_dropout, "place", "pos", "word", "bigram")
+        if not self.parts.keys().isdisjoint(LEXICON):
+            rows = self._hide(rows, self.config.word_dropout, *LEXICON)
+        if (marks := rows.get("gazetteer")) is not None:
+            is_shown = torch.rand(len(marks), 1, device=marks.device) >= GAZETTEER_DROPOUT
+            rows["gazetteer"] = marks * is_shown
+        return rows
 
     @staticmethod
     def _hide(ids: Mapping[str, Tensor], rate: float, *parts: str) -> dict[str, Tensor]:

@@ -10,167 +10,212 @@ from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spacy_zh_attn_ner.util.arrays import Floats, Ints, Mask
+from spacy_zh_attn_ner.util.arrays import Floats, Ints, Mask, Singles
 from spacy_zh_attn_ner.util.jit import compiled
+from spacy_zh_attn_ner.util.simd import (
+    LANES,
+    exp,
+    if_positive,
+    item,
+    load,
+    maximum,
+    minimum,
+    padded,
+    reduce_max,
+    reduce_sum,
+    store,
+    zeros_like,
+)
 
 # A reachable tag never underflows to zero, since the mask may leave no other way on.
 FLOOR = 1e-250
 # The forward pass leaves out a tag that adds less than this share to any next one.
 NEGLIGIBLE = 1e-8
-# The block's rows are padded to whole vectors.
-_LANES = 8
-
-type Tags = NDArray[np.uint32]
 
 
 class SparseTransitions(NamedTuple):
-    """The legal transitions, as a dense block and a list of the others.
+    """The legal transitions, as a dense block and a few diagonals. Rows are padded to vectors.
 
     The block is from the tags that end an entity, or are O, to those that start one or are O.
+    The diagonals hold the transitions within an entity, whose tags are neighbours.
     """
 
-    sources: Tags
-    targets: Tags
+    sources: Ints
+    targets: Ints
     #: (source, target)
     block: Floats
-    #: (source, 2): the least and the greatest weight in each row of the block.
+    #: (2, tag): the least and the greatest weight in each source's row of the block.
     ranges: Floats
-    #: (transition, 2): from and to, in order of the first.
-    pairs: Tags
-    weights: Floats
+    #: (diagonal,): `from - to`
+    offsets: Ints
+    #: (diagonal, to)
+    diagonals: Floats
 
 
-def to_sparse(transitions: NDArray[np.float32]) -> SparseTransitions:
-    """Keeps only the legal transitions.
+class Lattice(NamedTuple):
+    """A transition matrix, in the forms that the recursions read."""
 
-    transitions: (from, to), with -inf for an illegal transition
-    """
-    sources, targets, pairs, cells, others = _layout((transitions > -np.inf).tobytes())
-    flat = transitions.astype(np.float64).ravel()
-    block = flat[cells]
-    ranges = np.column_stack([block.min(axis=1), block.max(axis=1)])
-    return SparseTransitions(sources, targets, block, ranges, pairs, flat[others])
+    #: (to, from)
+    incoming: Singles
+    scores: SparseTransitions
+    #: The exponentials of the scores, and those of the transposed matrix.
+    forward: SparseTransitions
+    backward: SparseTransitions
 
 
-@lru_cache(16)
-def _layout(mask: bytes) -> tuple[Tags, Tags, Tags, Ints, Ints]:
-    """The sources, targets and pairs, and where the block's and the pairs' weights lie."""
-    legal = np.frombuffer(mask, bool).reshape(n_tags := isqrt(len(mask)), n_tags)
-    in_block = (legal == legal[0]).all(axis=1)
-    sources, targets = np.flatnonzero(in_block), np.flatnonzero(legal[0])
-    pairs = np.argwhere(legal & ~in_block[:, None]).copy()
-    cells = sources[:, None] * n_tags + np.pad(targets, (0, -len(targets) % _LANES), "edge")
-    others = pairs[:, 0] * n_tags + pairs[:, 1]
-    return (
-        sources.astype(np.uint32),
-        targets.astype(np.uint32),
-        pairs.astype(np.uint32),
-        cells,
-        others,
+def to_lattice(transitions: Singles) -> Lattice:
+    """transitions: (from, to), with -inf for an illegal transition"""
+    return _lattice_of(transitions.tobytes())
+
+
+@lru_cache(4)
+def _lattice_of(data: bytes) -> Lattice:
+    flat = np.frombuffer(data, np.float32)
+    scores = flat.reshape(n_tags := isqrt(len(flat)), n_tags).astype(np.float64)
+    legal, factors = scores > -np.inf, np.exp(scores)
+    return Lattice(
+        _pad_rows(scores.T, -np.inf).astype(np.float32),
+        _to_sparse(scores, legal, -np.inf),
+        _to_sparse(factors, legal, 0.0),
+        _to_sparse(factors.T, legal.T, 0.0),
     )
 
 
+def _to_sparse(weights: Floats, legal: Mask, illegal: float) -> SparseTransitions:
+    in_block = (legal == legal[0]).all(axis=1)
+    sources, targets = np.flatnonzero(in_block), np.flatnonzero(legal[0])
+    block = weights[sources][:, targets]
+    ranges = np.full((2, padded(len(legal))), illegal)
+    ranges[:, sources] = block.min(axis=1), block.max(axis=1)
+    starts, ends = np.nonzero(legal & ~in_block[:, None])
+    offsets, rows = np.unique(starts - ends, return_inverse=True)
+    diagonals = np.full((len(offsets), padded(len(legal))), illegal)
+    diagonals[rows, ends] = weights[starts, ends]
+    return SparseTransitions(
+        sources, targets, _pad_rows(block, illegal), ranges, offsets, diagonals
+    )
+
+
+def _pad_rows(matrix: Floats, value: float) -> Floats:
+    wider = np.full((len(matrix), padded(matrix.shape[1])), value)
+    wider[:, : matrix.shape[1]] = matrix
+    return wider
+
+
 @compiled
-def viterbi(emissions: NDArray[np.float32], allowed: Mask, transitions: SparseTransitions) -> Ints:
-    """The tags of the best path.
+def viterbi(
+    emissions: Singles, allowed: Mask, sparse: SparseTransitions, incoming: Singles
+) -> Ints:
+    """The tags of the best path. The transitions are those of a `Lattice`.
 
     emissions, allowed: (position, tag)
     Returns: (position,)
     """
-    sources, targets, block, ranges, pairs, weights = transitions
-    length, n_tags = emissions.shape
-    backpointers = np.zeros((length, n_tags), np.uint16)
-    scores, best = np.full(n_tags, -np.inf), np.empty(n_tags)
-    scores[0] = 0.0
+    sources, targets, block, ranges, offsets, diagonals = sparse
+    (length, n_tags), width = emissions.shape, ranges.shape[1]
+    history, entering = np.empty((length, width), np.float32), np.empty(block.shape[1])
+    # The scores start at `width`, so that a diagonal may reach past either end.
+    scores, best = np.full(3 * width, -np.inf), np.full(width, -np.inf)
+    via_block, emitted = np.full(width, -np.inf), np.full(width, -np.inf)
+    scores[width] = 0.0
     for t in range(length):
-        best[:], assured = -np.inf, -np.inf
-        for row, source in enumerate(sources):
-            assured = max(assured, scores[source] + ranges[row, 0])
-        for row, source in enumerate(sources):
-            if scores[source] + ranges[row, 1] >= assured:  # Or it wins nowhere.
-                for column, tag in enumerate(targets):
-                    candidate = scores[source] + block[row, column]
-                    if candidate > best[tag]:
-                        best[tag], backpointers[t, tag] = candidate, source
-        for index in range(len(pairs)):
-            source, tag = pairs[index, 0], pairs[index, 1]
-            candidate = scores[source] + weights[index]
-            if candidate > best[tag]:
-                best[tag], backpointers[t, tag] = candidate, source
-        top = -np.inf
+        tops = load(scores, width) + load(ranges, (0, 0))
+        for j in range(LANES, width, LANES):
+            tops = maximum(tops, load(scores, width + j) + load(ranges, (0, j)))
+        entering[:] = assured = reduce_max(tops)
+        for row in range(len(sources)):
+            score = item(scores, width + sources[row])
+            if score + item(ranges, (1, sources[row])) >= assured:  # Or it wins nowhere.
+                for j in range(0, len(entering), LANES):
+                    store(entering, j, maximum(load(entering, j), load(block, (row, j)) + score))
+        for column in range(len(targets)):
+            via_block[np.uint64(targets[column])] = entering[column]
         for tag in range(n_tags):
-            scores[tag] = best[tag] + emissions[t, tag] if allowed[t, tag] else -np.inf
-            top = max(top, scores[tag])
-        for tag in range(n_tags):
-            scores[tag] -= top
-    path = np.empty(length, np.int64)
-    path[-1] = np.argmax(scores)
-    for t in range(length - 1, 0, -1):
-        path[t - 1] = backpointers[t, path[t]]
+            emitted[tag] = item(emissions, (t, tag)) if item(allowed, (t, tag)) else -np.inf
+        tops = zeros_like(best) - np.inf
+        for j in range(0, width, LANES):
+            own = load(via_block, j)
+            for k in range(len(offsets)):
+                own = maximum(own, load(scores, width + j + offsets[k]) + load(diagonals, (k, j)))
+            store(best, j, own + load(emitted, j))
+            tops = maximum(tops, load(best, j))
+        top = reduce_max(tops)
+        for j in range(0, width, LANES):
+            store(scores, width + j, load(best, j) - top)
+            store(history, (t, j), load(best, j) - top)
+    return _backtrack(history, incoming)
+
+
+@compiled
+def _backtrack(history: Singles, incoming: Singles) -> Ints:
+    """The path that ends at the best tag. One tag's source is cheaper to find than all to keep."""
+    path = np.zeros(len(history), np.int64)
+    for tag in range(len(incoming)):
+        if history[-1, tag] > history[-1, path[-1]]:
+            path[-1] = tag
+    for t in range(len(history) - 2, -1, -1):
+        tag, source = path[t + 1], 0
+        tops = load(history, (t, 0)) + load(incoming, (tag, 0))
+        for j in range(LANES, history.shape[1], LANES):
+            tops = maximum(tops, load(history, (t, j)) + load(incoming, (tag, j)))
+        top = reduce_max(tops)
+        while source + 1 < len(incoming) and history[t, source] + incoming[tag, source] < top:
+            source += 1
+        path[t] = source
     return path
 
 
 @compiled
 def forward_pass(
-    emissions: NDArray[np.float32],
-    allowed: Mask,
-    transitions: SparseTransitions,
-    tracked: Ints,
+    emissions: Singles, allowed: Mask, sparse: SparseTransitions, tracked: Ints, is_reversed: bool
 ) -> tuple[Floats, Floats]:
-    """The forward algorithm.
+    """The forward algorithm, on `Lattice.forward` or, reversed, on `Lattice.backward`.
 
     emissions, allowed: (position, tag)
     tracked: (position, k), tags. Tracking few keeps memory small on long text.
     Returns, as logs: the weight that comes into each tracked tag from the normalised position
     before, (position, k); and what each position was divided by, (position,)
     """
-    sources, targets, pairs = transitions.sources, transitions.targets, transitions.pairs
-    block, ranges = np.exp(transitions.block), np.exp(transitions.ranges)
-    factors, (length, n_tags) = np.exp(transitions.weights), emissions.shape
-    alpha, scales = np.empty(tracked.shape), np.empty(length)
-    message, incoming, emitted = np.zeros(n_tags), np.empty(n_tags), np.empty(n_tags)
-    sums = np.empty(block.shape[1])
-    for t in range(length):
-        incoming[:], sums[:], assured = 0.0, 0.0, 0.0
-        for row, source in enumerate(sources):
-            assured = max(assured, message[source] * ranges[row, 0])
-        for row, source in enumerate(sources):
-            weight = message[source]
-            if weight * ranges[row, 1] > NEGLIGIBLE * assured:
-                for column in range(len(sums)):
-                    sums[column] += weight * block[row, column]
-        for column, tag in enumerate(targets):
-            incoming[tag] = sums[column]
-        for index in range(len(pairs)):
-            incoming[pairs[index, 1]] += message[pairs[index, 0]] * factors[index]
-        incoming[0] += t == 0
-        top = -np.inf
+    sources, targets, block, ranges, offsets, diagonals = sparse
+    (length, n_tags), width = emissions.shape, ranges.shape[1]
+    alpha, scales, entering = np.empty(tracked.shape), np.empty(length), np.empty(block.shape[1])
+    message, incoming = np.zeros(3 * width), np.empty(width)
+    via_block, emitted = np.zeros(width), np.full(width, -np.inf)
+    for step in range(length):
+        t = length - 1 - step if is_reversed else step
+        tops = zeros_like(message)
+        for j in range(0, width, LANES):
+            tops = maximum(tops, load(message, width + j) * load(ranges, (0, j)))
+        entering[:], least = 0.0, NEGLIGIBLE * reduce_max(tops)
+        for row in range(len(sources)):
+            weight = item(message, width + sources[row])
+            if weight * item(ranges, (1, sources[row])) > least:
+                for j in range(0, len(entering), LANES):
+                    store(entering, j, load(entering, j) + load(block, (row, j)) * weight)
+        for column in range(len(targets)):
+            via_block[np.uint64(targets[column])] = entering[column]
+        via_block[0] += step == 0
         for tag in range(n_tags):
-            incoming[tag] *= allowed[t, tag]
-            emitted[tag] = emissions[t, tag]
-            top = max(top, emitted[tag] if incoming[tag] > 0.0 else -np.inf)
+            emitted[tag] = item(emissions, (t, tag)) if item(allowed, (t, tag)) else -np.inf
+        tops = zeros_like(message) - np.inf
+        for j in range(0, width, LANES):
+            own = load(via_block, j)
+            for k in range(len(offsets)):
+                own = own + load(message, width + j + offsets[k]) * load(diagonals, (k, j))
+            own = if_positive(load(emitted, j) + 1e300, own, 0)
+            store(incoming, j, own)
+            tops = maximum(tops, if_positive(own, load(emitted, j), -np.inf))
+        top, totals = reduce_max(tops), zeros_like(message)
+        for j in range(0, width, LANES):
+            factors = exp(minimum(maximum(load(emitted, j) - top, -700), 0))
+            own = if_positive(load(incoming, j), maximum(load(incoming, j) * factors, FLOOR), 0)
+            store(message, width + j, own)
+            totals = totals + own
+        total = reduce_sum(totals)
+        for j in range(width, 2 * width, LANES):
+            store(message, j, load(message, j) * (1 / total))
+        scales[t] = top + np.log(total)
         for k in range(tracked.shape[1]):
             alpha[t, k] = np.log(incoming[tracked[t, k]])
-        total = 0.0
-        for tag in range(n_tags):
-            weight = max(incoming[tag] * _exp(min(emitted[tag] - top, 0.0)), FLOOR)
-            message[tag] = weight if incoming[tag] > 0.0 else 0.0
-            total += message[tag]
-        message *= 1.0 / total
-        scales[t] = top + np.log(total)
     return alpha, scales
-
-
-@compiled
-def _exp(x: float) -> float:
-    """An exponential for x ≤ 0 that, unlike `np.exp`, vectorises.
-
-    It is within one part in 10⁹ down to -200.
-    """
-    x = max(x, -700.0) / 4096
-    y = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
-    for _ in range(12):
-        y *= y
-    return y

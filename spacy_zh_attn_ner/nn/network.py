@@ -1,16 +1,14 @@
 """The whole network up to the CRF: embed, encode and emit."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from spacy_zh_attn_ner.nn.embed import Embed
-from spacy_zh_attn_ner.nn.layers import Dropout, Layer, Sequential
-from spacy_zh_attn_ner.nn.precomputed import PrecomputedBiLSTM
-from spacy_zh_attn_ner.nn.recurrent import BiLSTM
+from spacy_zh_attn_ner.nn.layers import Dropout, Layer
 from spacy_zh_attn_ner.nn.span_head import SpanHead
 
 # Entity tags start out unlikely, so a label added to a trained model disturbs nothing.
@@ -20,9 +18,6 @@ ENTITY_BIAS = -4.0
 type Ids = Mapping[str, Tensor]
 #: For each bucket, its positions and mask, each (batch, length), and its flat output cells.
 type Buckets = Iterable[tuple[Tensor, Tensor, Tensor]]
-#: Maps a bucket's positions and mask to the encoder's output (batch, length, width), and to the
-#: head's projection of the embedding (cell, width).
-type Reader = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
 
 
 class Sizes(NamedTuple):
@@ -43,11 +38,6 @@ class Backbone(nn.Module):
         self.encoder = encoder
         self.dropout = Dropout()
         self.head = head
-        #: Whoever changes the weights sets this to None.
-        self.precomputed: PrecomputedBiLSTM | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"precomputed": None}
 
     def encode(
         self, ids: Ids, buckets: Buckets, context: Tensor | None, emits: Sequence[nn.Linear]
@@ -57,50 +47,19 @@ class Backbone(nn.Module):
         context: (offset, width), from a transformer
         Returns: each output of `emits` (position, tag), and the head's states (position, width)
         """
-        head, read = self.head, self._precomputed_reader(ids, context) or self._reader(ids, context)
-        new_zeros = self.embed.gap.weight.new_zeros
+        head, new_zeros = self.head, self.embed.gap.weight.new_zeros
         emissions = [new_zeros(len(ids["char"]), emit.out_features) for emit in emits]
         states = new_zeros(len(ids["char"]), head.width if head else 0)
         for positions, mask, outputs in buckets:
-            hidden, embedded = read(positions, mask)
-            hidden, rows = self.dropout(hidden).flatten(0, 1), positions.flatten()[outputs]
+            x = self.embed({name: values[positions] for name, values in ids.items()}, context)
+            x, rows = self.dropout(x), positions.flatten()[outputs]
+            hidden = self.dropout(self.encoder(x, mask)).flatten(0, 1)
             for emit, whole in zip(emits, emissions, strict=True):
                 whole.index_copy_(0, rows, emit(hidden).float().index_select(0, outputs))
-            if head and embedded is not None:
-                own = head.to_states(hidden, embedded).float()
+            if head:
+                own = head.to_states(hidden, x.flatten(0, 1)).float()
                 states.index_copy_(0, rows, own.index_select(0, outputs))
         return emissions, states
-
-    def _reader(self, ids: Ids, context: Tensor | None) -> Reader:
-        def read(positions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | None]:
-            x = self.embed({name: values[positions] for name, values in ids.items()}, context)
-            x = self.dropout(x)
-            embedded = self.head.project_embedding(x.flatten(0, 1)) if self.head else None
-            return self.encoder(x, mask), embedded
-
-        return read
-
-    def _precomputed_reader(self, ids: Ids, context: Tensor | None) -> Reader | None:
-        """A faster `_reader`, for prediction on a CPU with an encoder that starts with a BiLSTM."""
-        encoder = self.encoder
-        lstm, *rest = encoder.layers if isinstance(encoder, Sequential) else [encoder]
-        is_predicting = not (self.training or torch.is_grad_enabled())
-        if not (
-            isinstance(lstm, BiLSTM) and is_predicting and ids["char"].is_cpu and context is None
-        ):
-            return None
-        lookups = list(self.embed.lookups(ids))
-        linear = self.head.project_embedding if self.head else None
-        precomputed = self.precomputed or PrecomputedBiLSTM(self.embed.parts, lookups, lstm, linear)
-        self.precomputed, rows = precomputed, precomputed.rows_of(lookups)
-
-        def read(positions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | None]:
-            hidden = precomputed.read(rows, positions.numpy(), mask.numpy())
-            for layer in rest:
-                hidden = layer(hidden, mask)
-            return hidden, precomputed.read_linear(rows, positions.numpy()) if linear else None
-
-        return read
 
 
 class InnerLayer(nn.Module):
@@ -146,16 +105,18 @@ class Network(Backbone):
     def backbone(self, is_masked: bool) -> Backbone:
         return self.masked if is_masked and self.masked else self
 
+    def crfs(self, is_masked: bool) -> list[Network | InnerLayer]:
+        """What has an emitter and transitions, outer first. Masked text goes through no CRF."""
+        return [] if is_masked else [self, self.inner] if self.inner else [self]
+
     def forward(
         self, ids: Ids, buckets: Buckets, context: Tensor | None, is_masked: bool
     ) -> tuple[list[Tensor], list[Tensor], Tensor]:
-        """The emissions and the transitions of each CRF, outer first, and the head's states.
-
-        Masked text goes through no CRF.
+        """The emissions and the transitions of each CRF, and the head's states.
 
         Returns: each (position, tag), each (from, to), and (position, width)
         """
-        crfs: Any = [] if is_masked else [self, self.inner] if self.inner else [self]
+        crfs = self.crfs(is_masked)
         emits = [crf.emit for crf in crfs]
         emissions, states = self.backbone(is_masked).encode(ids, buckets, context, emits)
         return emissions, [crf.transitions() for crf in crfs], states

@@ -60,11 +60,15 @@ class SpanHead(nn.Module):
         """The narrow state of each position, which is kept until the spans are known.
 
         hidden: (position, encoder width)
-        embedded: (position, width), from `project_embedding`
+        embedded: (position, embedding width)
         Returns: (position, width)
         """
+        return self.activate(self.project_hidden(hidden) + self.project_embedding(embedded))
+
+    @staticmethod
+    def activate(projected: Tensor) -> Tensor:
         # Most plain ReLUs would die at the rates that suit the tagger.
-        return leaky_relu(self.project_hidden(hidden) + embedded, 0.2)
+        return leaky_relu(projected, 0.2)
 
     def score_ngrams(self, hashes: Tensor) -> Tensor:
         """The summed logits of the n-grams that start at each position.

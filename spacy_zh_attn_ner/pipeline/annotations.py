@@ -1,30 +1,27 @@
 """The steps that put a batch's predictions on its Docs, in the order that they run."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from spacy.attrs import DEP, ENT_IOB, IDX, SENT_START
+from spacy.attrs import DEP, ENT_IOB, SENT_START
 from spacy.tokens import Doc, Span
 
 from spacy_zh_attn_ner.core_entities.ranking import Ranked, Ranker
 from spacy_zh_attn_ner.core_entities.summary import describe
-from spacy_zh_attn_ner.doc.boundaries import sentences
 from spacy_zh_attn_ner.doc.extensions import LISTED_KEY, get_value, set_core, store
 from spacy_zh_attn_ner.doc.mentions import Mention
 from spacy_zh_attn_ner.doc.nesting import SPANS_KEY, all_spans, parents_of
 from spacy_zh_attn_ner.doc.tokenizer import Iob
 from spacy_zh_attn_ner.features.packing import PackedTexts
 from spacy_zh_attn_ner.model.candidates import candidate_mentions
-from spacy_zh_attn_ner.model.decoding import Decoder, TokenEntity
+from spacy_zh_attn_ner.model.decoding import Decoder, TokenEntity, Unaided
 from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.sentiment import Spans, SpanSentiments, argmax
-from spacy_zh_attn_ner.util.arrays import Offsets
-
-#: Gives what the model would find in each doc if it had no entities yet. Few batches need that.
-type Unaided = Callable[[], list[list[TokenEntity]]]
+from spacy_zh_attn_ner.model.tokens import TokenTable
+from spacy_zh_attn_ner.util.arrays import Ints, Offsets
 
 _PERSON_LABEL = re.compile(r"PER(SON|\.NAM)?|name|人名|人物", re.IGNORECASE)
 # In tokens, as in 欧阳小米. A longer name is a foreign one, whose parts stand for it.
@@ -61,12 +58,12 @@ def release_parts_of_names(docs: Sequence[Doc], unaided: Unaided) -> None:
 
     No list of words has every person, so only the model can tell.
     """
-    for index, doc in enumerate(docs):
-        if not (listed := doc.user_data.pop(LISTED_KEY, None)):
-            continue
+    matches = [doc.user_data.pop(LISTED_KEY, None) for doc in docs]
+    for index, found in unaided.of(i for i, listed in enumerate(matches) if listed).items():
+        doc, listed = docs[index], matches[index]
         parts = {
             (first, stop)
-            for start, end, label, confidence in unaided()[index]
+            for start, end, label, confidence in found
             if end - start <= _MAX_PERSON_LENGTH
             and confidence > 0.5
             and _PERSON_LABEL.fullmatch(label)
@@ -138,21 +135,28 @@ def set_core_entities(
         set_core(doc, [describe(*each, text, folded, by_span, is_fitted) for each in core])
 
 
-def set_sentence_starts(docs: Sequence[Doc], packed: PackedTexts) -> None:
-    """Starts a sentence after each sentence's end, outside entities. What is set already stays."""
-    for index, doc in enumerate(docs):
-        if not len(doc) or doc.has_annotation(DEP):
-            continue
-        text = packed.folded(index)
-        # Blanks between two sentences go with the first.
-        visible = (end - len(text[start:end].lstrip(" \0")) for start, end in sentences(text))
-        starts = [start for start in visible if text[start : start + 1] not in ("", "\n")]
-        offsets, iob, flags = doc.to_array([IDX, ENT_IOB, SENT_START]).astype(np.int64).T
-        is_start = np.zeros(len(doc) + 1, dtype=bool)
-        is_start[offsets.searchsorted(starts[1:])] = True
-        wanted = np.where(is_start[:-1] & (iob != Iob.INSIDE), 1, -1)
-        column: Any = np.where(flags, flags, wanted).astype(np.uint64)
-        doc.from_array([SENT_START], column)
+def set_sentence_starts(docs: Sequence[Doc], tokens: TokenTable, sentences: Ints) -> None:
+    """Starts a sentence after each sentence's end, outside entities. What is set already stays.
+
+    Blanks between two sentences go with the first, as does a token that is in both.
+
+    sentences: (sentence, 2), as positions
+    """
+    flags: Any = tokens.sentence_flags.copy()
+    is_unset = flags == 0
+    flags[is_unset] = -1
+    if len(sentences) > 1:
+        rows, previous = tokens.at[sentences[:, 0] - 1] + 1, -1
+        rows = np.maximum(rows, tokens.at[sentences[:, 0]])
+        for row, index, start in zip(rows.tolist(), *tokens.locate(rows), strict=True):
+            doc = docs[index]
+            if index == previous and start < len(doc) and is_unset[row]:
+                flags[row] = -1 if doc[start].ent_iob == Iob.INSIDE else 1
+            previous = index
+    flags = flags.view(np.uint64)
+    for doc, first in zip(docs, tokens.first_rows.tolist(), strict=False):
+        if len(doc) and not doc.has_annotation(DEP):
+            doc.from_array([SENT_START], flags[first : first + len(doc)])
 
 
 def overlapping(

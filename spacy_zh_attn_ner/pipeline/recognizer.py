@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import deepcopy
-from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,7 +22,7 @@ from spacy_zh_attn_ner.doc.extensions import GOLD_LABELS_KEY, register_extension
 from spacy_zh_attn_ner.doc.gold import Gold, is_nested, is_within, read_gold
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
 from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
-from spacy_zh_attn_ner.model.decoding import Constraints, Decoder, TokenEntity
+from spacy_zh_attn_ner.model.decoding import Constraints, Decoder, Unaided
 from spacy_zh_attn_ner.model.edges import EdgeCounts
 from spacy_zh_attn_ner.model.labels import LabelScheme
 from spacy_zh_attn_ner.model.masking import mask_names
@@ -34,7 +33,6 @@ from spacy_zh_attn_ner.model.wrapper import Tagger, TaggerShim, shim_of
 from spacy_zh_attn_ner.pipeline import storage
 from spacy_zh_attn_ner.pipeline.annotations import (
     Entities,
-    Unaided,
     overlapping,
     rank_entities,
     release_parts_of_names,
@@ -50,7 +48,7 @@ from spacy_zh_attn_ner.training.loss import Targets, sentiment_loss
 from spacy_zh_attn_ner.training.swapping import swap_entities
 from spacy_zh_attn_ner.training.teacher import Teacher, with_answers
 from spacy_zh_attn_ner.util.arrays import Offsets
-from spacy_zh_attn_ner.util.batching import batch_by_size
+from spacy_zh_attn_ner.util.batching import batch_by_size, map_in_threads
 from spacy_zh_attn_ner.util.errors import SetupError, is_off, require_range
 
 # Tokens scored at once. It bounds memory where `batch_size` long articles would not.
@@ -133,9 +131,15 @@ class Recognizer(TrainablePipe):
 
     # Prediction
 
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for batch in batch_by_size(stream, len, batch_size, MAX_BATCH_TOKENS):
-            yield from super().pipe(batch, batch_size=len(batch))
+    def pipe(
+        self, stream: Iterable[Doc], *, batch_size: int = 128, n_threads: int = 1
+    ) -> Iterator[Doc]:
+        def annotate(batch: list[Doc]) -> list[Doc]:
+            return list(TrainablePipe.pipe(self, batch, batch_size=len(batch)))
+
+        batches = batch_by_size(stream, len, batch_size, MAX_BATCH_TOKENS // max(1, n_threads))
+        for batch in map_in_threads(annotate, batches, n_threads):
+            yield from batch
 
     def predict(self, docs: Iterable[Doc]) -> Scores:
         docs = list(docs)
@@ -144,7 +148,7 @@ class Recognizer(TrainablePipe):
     def set_annotations(self, docs: Sequence[Doc], scores: Scores) -> None:
         if not docs:
             return
-        unaided = self._decode_unaided(scores, every_doc=False)
+        unaided = Unaided(scores, self._constraints(keep_presets=False), self.scheme)
         release_parts_of_names(docs, unaided)
         decoder = Decoder(docs, scores, self._constraints(keep_presets=not self.overwrite_ents))
         found = decoder.best_entities(self.scheme)
@@ -155,7 +159,7 @@ class Recognizer(TrainablePipe):
         set_sentiments(docs, entities, sentiments)
         set_core_entities(docs, decoder.packed, self.ranker, ranked, sentiments)
         if self.set_sentences:
-            set_sentence_starts(docs, decoder.packed)
+            set_sentence_starts(docs, decoder.tokens, scores.batch.sentences)
 
     def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
         classify = self.classify_spans if self.sentiments else None
@@ -173,24 +177,13 @@ class Recognizer(TrainablePipe):
         """Does what `classify_spans` does, for docs that `predict` has read already."""
         entities = map(Entities.of, scores.batch.docs, spans, strict=True)
         named = [own.without(self.value_labels) for own in entities]
-        unaided = self._decode_unaided(scores, every_doc=True)
+        unaided = Unaided(scores, self._constraints(keep_presets=False), self.scheme)
         return self._predict_sentiment(scores, named, spans, unaided)
 
     def _constraints(self, keep_presets: bool) -> Constraints:
         edges, asked = self.scheme.edges, self.split_latin_words
         split_words = edges.cuts_words if asked is None else asked
         return Constraints(keep_presets, split_words, edges.cuts_pairs, self.entity_patterns)
-
-    def _decode_unaided(self, scores: Scores, every_doc: bool) -> Unaided:
-        """every_doc: whether the docs that have no entities are wanted too"""
-
-        def decode() -> list[list[TokenEntity]]:
-            decoder = Decoder(scores.batch.docs, scores, self._constraints(keep_presets=False))
-            if not every_doc:
-                decoder.keep_docs_with_presets()
-            return decoder.best_entities(self.scheme)
-
-        return cache(decode)
 
     def _predict_sentiment(
         self, scores: Scores, entities: Sequence[Entities], spans: Spans, unaided: Unaided
@@ -209,10 +202,11 @@ class Recognizer(TrainablePipe):
         mentions = (own.all + own.rejected for own in entities)
         names = [[m.offsets for m in own if m.label in labels] for own in mentions]
         unknown = [[m for m in own.preset if m.label not in labels] for own in entities]
-        if any(unknown):
-            docs, found = scores.batch.docs, unaided()
-            for doc, own, presets, others in zip(docs, names, unknown, found, strict=True):
-                own += overlapping(doc, presets, [e for e in others if e.label in labels])
+        for index, found in unaided.of(i for i, own in enumerate(unknown) if own).items():
+            doc = scores.batch.docs[index]
+            names[index] += overlapping(
+                doc, unknown[index], [e for e in found if e.label in labels]
+            )
         return names
 
     # Training

@@ -1,6 +1,8 @@
-"""Batches that are bounded in both number and size."""
+"""Batches that are bounded in both number and size, and threads that share them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 
 def batch_by_size[Item](
@@ -17,3 +19,19 @@ def batch_by_size[Item](
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def map_in_threads[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
+) -> Iterator[Result]:
+    """`map`, which reads only a few items ahead."""
+    if n_threads < 1:
+        raise ValueError(f"n_threads must be at least 1: got {n_threads}")
+    if n_threads == 1:
+        yield from map(function, items)
+        return
+    context = copy_context()  # thinc keeps the device there.
+    with ThreadPoolExecutor(n_threads) as pool:
+        yield from pool.map(
+            lambda item: context.copy().run(function, item), items, buffersize=n_threads
+        )

@@ -13,6 +13,10 @@ def split(text, size):
     return list(windows.cover(boundaries.sentences(text), size))
 
 
+def buckets(found):
+    return windows.bucket(windows.longest_first(found), MAX_PADDING)
+
+
 def pieces(text):
     return [text[start:end] for start, end in boundaries.sentences(text)]
 
@@ -35,7 +39,7 @@ def test_every_character_is_answered_once_and_with_context(seed):
         assert window.end - window.output_end in (0, size // 8)
 
     answers = np.zeros(len(text), int)
-    for positions, mask, outputs in windows.bucket(found, MAX_PADDING):
+    for positions, mask, outputs in buckets(found):
         assert positions.size <= windows.BUCKET_SIZE
         assert (~mask).sum() <= MAX_PADDING
         np.add.at(answers, positions.ravel()[outputs], 1)
@@ -44,7 +48,7 @@ def test_every_character_is_answered_once_and_with_context(seed):
 
 def test_one_long_text_does_not_make_the_short_ones_pay():
     def cost(text):
-        return sum(b.positions.size for b in windows.bucket(split(text, 192), MAX_PADDING))
+        return sum(b.positions.size for b in buckets(split(text, 192)))
 
     short, long = "北京很大\n" * 999, "字" * 20_000
     assert cost(short + long) <= cost(short) + cost(long) + MAX_PADDING

@@ -25,7 +25,6 @@ from thinc.api import Adam
 
 from spacy_zh_attn_ner.model import shim
 from spacy_zh_attn_ner.model.wrapper import TaggerShim
-from spacy_zh_attn_ner.nn.network import Network
 from spacy_zh_attn_ner.pipeline.factory import DEFAULT_MODEL
 
 TEXTS = [text for text, _ in TINY_CORPUS + SENTIMENT_CORPUS]
@@ -80,16 +79,16 @@ def test_neighbours_change_nothing(trained, name):
 def test_prediction_equals_the_training_network_even_as_it_learns(name, monkeypatch):
     nlp, optimizer = build(name, None), Adam(0.02, use_averages=True)
     teach(nlp, all_examples(nlp), 30)
-    texts = [*TEXTS, "李雷 iPhone Pro", "王芳去北京" * 50]
+    texts, tagger = [*TEXTS, "李雷 iPhone Pro", "王芳去北京" * 50], nlp.get_pipe("zh_attn_ner").shim
 
     def check():
         fast = list(nlp.pipe(texts))
         with monkeypatch.context() as patch:
-            patch.setattr(Network, "_precomputed_reader", lambda *_: None)
+            patch.setattr(tagger, "_compiled", dict.fromkeys([False, True]))
             assert_same_answers(fast, nlp.pipe(texts))
 
     check()
-    assert network_of(nlp).precomputed and nlp(TEXTS[0]).ents
+    assert tagger._compiled[False] and nlp(TEXTS[0]).ents
     teach(nlp, examples_of(nlp, [("王芳去北京", [(0, 2, "LOC")])]), 3, optimizer)
     check()
     with nlp.use_params(optimizer.averages):
@@ -112,7 +111,8 @@ def test_every_parameter_gets_a_gradient(tiny_encoder, monkeypatch, name, mixed_
     nlp = build(name, tiny_encoder)
     examples = all_examples(nlp) + examples_of(nlp, [("你 好", []), ("", [])])
     examples += sentiment_examples(nlp, [("李雷很 好", [(0, 2, "PER", "good")])])
-    nlp.update(examples, sgd=False)
+    for _ in range(12):  # Each pass reaches one member of an ensemble.
+        nlp.update(examples, sgd=False)
     gradients = {name: weight.grad for name, weight in parameters_of(nlp).items()}
     assert [name for name, g in gradients.items() if not (g.any() and g.isfinite().all())] == []
 

@@ -45,7 +45,9 @@ def test_the_loss_and_its_gradients_never_leave_the_device(name):
     if network.masked:
         scores, backprop = pipe.model.begin_update(batch._replace(is_masked=True))
         backprop(sentiment_loss(scores, golds, pipe.scheme)[1])
-    assert loss.is_meta and all(weight.grad.is_meta for weight in network.parameters())
+    # A pass reaches only one member of an ensemble.
+    reached = [w for n, w in network.named_parameters() if "members" not in n or w.grad is not None]
+    assert loss.is_meta and all(weight.grad.is_meta for weight in reached)
 
 
 def test_only_a_doc_too_large_for_the_device_goes_to_the_host():

@@ -92,7 +92,7 @@ class WordPieceEncoder:
         """Yields buckets of windows of at most `size` pieces, counting the special ones."""
         before, after = len(self.opening), len(self.closing)
         found = windows.cover(pieces.sentences, size - before - after)
-        for positions, mask, outputs in windows.bucket(found, max_padding):
+        for positions, mask, outputs in windows.bucket(windows.longest_first(found), max_padding):
             ends = before + mask.sum(axis=1, keepdims=True)
             ids = np.pad(pieces.ids[positions], ((0, 0), (before, after)))
             ids[:, :before] = self.opening

@@ -1,0 +1,1 @@
+"""Prediction on a CPU, by compiled loops, for a network that starts with a BiLSTM."""
