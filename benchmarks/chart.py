@@ -11,7 +11,7 @@ from rows import PEER
 from table import PAGE, read_results
 
 CHART = Path("docs/chart.png")
-MODELS = ["default", "mfpn", "c_ada", "bert", PEER]
+MODELS = ["default", "accurate", "mfpn", "c_ada", "bert", PEER]
 
 
 def point_of(model: str) -> tuple[float, float]:

@@ -1,5 +1,9 @@
-"""How fast a corpus is converted and a model trained, in processor seconds after the imports."""
+"""How fast a command starts, a corpus is converted and a model is trained."""
 
+import os
+import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import peer
+import prediction
 from rows import PEER
 
 #: (seconds since the start, dev F1) at each evaluation.
@@ -69,6 +74,45 @@ def time_corpus(settings: dict[str, Any], copies: int) -> tuple[int, float, floa
         one_epoch["initialize.after_init.evaluations"] = 1
         epoch, _ = train("default", settings | one_epoch, None)[-1]
     return sum(map(bool, rows)), middle - start, end - middle, epoch
+
+
+def time_labels(count: int, texts: list[str]) -> tuple[float, float]:
+    """The characters a second of `nlp.pipe` and of training, with so many labels."""
+    import gpu
+    from spacy.tokens import DocBin, Span
+    from spacy.util import load_config, load_model_from_config
+    from spacy.vocab import Vocab
+
+    docs = list(DocBin().from_disk(peer.corpus_paths("cluener")["paths.train"]).get_docs(Vocab()))
+    known = sorted({ent.label_ for doc in docs for ent in doc.ents})
+    for doc in docs:
+        numbers = (known.index(e.label_) * 10 + ord(e.text[-1]) % 10 for e in doc.ents)
+        pairs = zip(doc.ents, numbers, strict=True)
+        doc.ents = [Span(doc, e.start, e.end, f"L{n * count // 100}") for e, n in pairs]
+    nlp = load_model_from_config(load_config("configs/default.cfg"), auto_fill=True)
+    with TemporaryDirectory() as folder:
+        DocBin(docs=docs).to_disk(corpus := Path(folder, "train.spacy"))
+        training = gpu.train(nlp, gpu.Workload(corpus, texts, steps=60, gpu_id=-1))
+    return prediction.pipe_rates(nlp, [texts], tries_batch_sizes=False)[0], training
+
+
+def time_startup(text: str) -> tuple[float, float, float]:
+    """The seconds of the imports alone, of `annotate` before anything is compiled, and after."""
+    with TemporaryDirectory() as folder:
+        environment = os.environ | {"NUMBA_CACHE_DIR": folder}
+
+        def seconds(*args: str) -> float:
+            start, command = time.perf_counter(), [sys.executable, *args]
+            subprocess.run(
+                command, input=text.encode(), env=environment, capture_output=True, check=True
+            )
+            return time.perf_counter() - start
+
+        imports = "-c", "import spacy, torch"
+        annotate = "-m", "spacy_zh_attn_ner", "annotate", "spacy_zh_attn_ner", "-", "-"
+        rounds = [(seconds(*imports), seconds(*annotate)) for _ in range(1 + prediction.REPEATS)]
+    alone, later = map(statistics.median, zip(*rounds[1:], strict=True))
+    return alone, rounds[0][1], later
 
 
 def _conll_rows(corpus: Path) -> Iterator[str]:

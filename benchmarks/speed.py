@@ -20,13 +20,14 @@ import prediction
 import preparation
 from chart import draw
 from peer import corpus_paths
-from prediction import LAC, System
-from rows import CORPORA, PEER, RUNS
+from prediction import ANNOTATE, LAC, PROCESSES, THREADS, System
+from rows import PEER, RUNS
 from table import Cells, write_table
 
 READY = "spacy_zh_attn_ner/ready"
 SIZES = [10_000, 100_000]
-PROCESS_SIZES = [70_000, 700_000]
+CORE_SIZES = [50_000, 500_000, 8_000_000]
+LABELS = [8, 100]
 LONG_TEXTS = [10_000, 100_000, 1_000_000]
 STREAMED = [10_000, 100_000, 1_000_000]
 SHARES = {"bert": 0.03}
@@ -65,18 +66,40 @@ def models(options: Options) -> Cells:
         ]
 
 
-def processes(options: Options) -> Cells:
-    yield ["Model", "Characters", "`nlp.pipe`", "`n_process=2`", "`annotate`", "`--n-process 2`"]
-    ours, peer = (
-        System("`default`", _model("default")),
-        System("`ner`", _model(PEER), is_peer=True),
+def cores(options: Options) -> Cells:
+    yield ["Model", "Characters", "Interface", "One core", "Two cores"]
+    peer = System("`ner`", _model(PEER), is_peer=True)
+    default, ready = System("`default`", _model("default")), System("Ready pipeline", READY)
+    small, medium, large = CORE_SIZES
+    for system, size, interface in [
+        (default, small, THREADS),
+        (default, medium, THREADS),
+        (ready, medium, THREADS),
+        *((default, size, ANNOTATE) for size in CORE_SIZES),
+        (default, medium, PROCESSES),
+        (peer, small, PROCESSES),
+    ]:
+        texts = "".join(islice(cycle(options.text), size)).splitlines()
+        repeats = 1 if size == large or interface == PROCESSES else prediction.REPEATS
+        one, two = _apart(prediction.time_cores, system, interface, texts, CORES, repeats)
+        yield [system.name, f"{size:,}", interface, f"{one:,.0f}", _beside(two, two / one)]
+
+
+def labels(options: Options) -> Cells:
+    yield ["Labels", "`nlp.pipe`, µs a character", "Training, µs a character"]
+    texts = options.text[: max(SIZES)].splitlines()
+    few, many = (_apart(preparation.time_labels, count, texts) for count in LABELS)
+    yield [f"{LABELS[0]}", *(f"{1e6 / rate:.1f}" for rate in few)]
+    ratios = (
+        f"{1e6 / rate:.1f} ({base / rate:.2g}x)" for base, rate in zip(few, many, strict=True)
     )
-    for system, size in [(peer, PROCESS_SIZES[0]), *((ours, size) for size in PROCESS_SIZES)]:
-        texts = options.text[:size].splitlines()
-        rates = _apart(prediction.time_processes, system, texts, CORES)
-        pairs = zip(rates[::2], rates[1::2], strict=True)
-        cells = [cell for one, two in pairs for cell in (f"{one:,.0f}", _beside(two, two / one))]
-        yield [system.name, f"{size:,}", *cells, *[""] * (4 - len(cells))]
+    yield [f"{LABELS[1]}", *ratios]
+
+
+def startup(options: Options) -> Cells:
+    imports, first, later = preparation.time_startup(options.text.splitlines()[0])
+    yield ["Importing spaCy and torch, s", "`annotate`, s", "Its first run, s"]
+    yield [f"{imports:.1f}", f"{later:.1f} (+{later - imports:.1f})", f"{first:.1f}"]
 
 
 def costs(options: Options) -> Cells:
@@ -103,20 +126,18 @@ def streaming(options: Options) -> Cells:
 
 
 def training(options: Options) -> Cells:
-    yield ["Corpus", "`ner`'s best dev F1", "`ner`, s", "`default`, s", "Its F1 by then"]
-    for corpus in ("weibo", "resume"):
-        settings = _settings(corpus, options)
-        curve = _apart(preparation.train, PEER, settings, RUNS / f"{corpus}-{PEER}-0")
-        slow, goal = max(curve, key=lambda point: point[1])
-        quick, f1 = _apart(preparation.train, "default", settings, None, goal)[-1]
-        cells = f"{100 * goal:.1f}", f"{slow:.0f}", _beside(quick, slow / quick), f"{100 * f1:.1f}"
-        yield [CORPORA[corpus], *cells]
+    yield ["`ner`'s best dev F1", "`ner`, s", "`default`, s", "Its F1 by then"]
+    curve = _apart(preparation.train, PEER, corpus_paths("weibo"), RUNS / f"weibo-{PEER}-0")
+    slow, goal = max(curve, key=lambda point: point[1])
+    settings = corpus_paths("weibo") | {"paths.weights": "none", "training.eval_frequency": 50}
+    quick, f1 = _apart(preparation.train, "default", settings, None, goal)[-1]
+    yield [f"{100 * goal:.1f}", f"{slow:.0f}", _beside(quick, slow / quick), f"{100 * f1:.1f}"]
 
 
 def corpora(options: Options) -> Cells:
     yield ["Characters", "`convert`, s", "`spacy convert`, s", "Set-up and one epoch, s"]
     for copies in (1, 10):
-        size, *seconds = _apart(preparation.time_corpus, _settings("weibo", options), copies)
+        size, *seconds = _apart(preparation.time_corpus, corpus_paths("weibo"), copies)
         yield [f"{size:,}", *(f"{each:.1f}" for each in seconds)]
 
 
@@ -137,10 +158,6 @@ def _other_peers() -> Iterator[System]:
             yield System(name, name, is_peer=True)
 
 
-def _settings(corpus: str, options: Options) -> dict[str, Any]:
-    return corpus_paths(corpus) | {"paths.vectors": options.vectors}
-
-
 def _beside(value: float, ratio: float) -> str:
     return f"{value:,.0f} ({ratio:.2g}x)"
 
@@ -152,12 +169,11 @@ def _apart(function: Callable[..., Any], *args: Any) -> Any:
 
 
 def main() -> None:
-    tables = training, corpora, models, processes, costs, lengths, streaming
+    tables = training, corpora, models, labels, cores, startup, costs, lengths, streaming
     by_name = {table.__name__: table for table in tables}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("texts", type=Path)
     parser.add_argument("--only", nargs="+", choices=by_name, default=list(by_name))
-    parser.add_argument("--vectors", default="zh_core_web_md")
     options = parser.parse_args()
     options.text = options.texts.read_text(encoding="utf-8")
     os.sched_setaffinity(0, [min(CORES)])
@@ -166,7 +182,8 @@ def main() -> None:
         lines = list(by_name[name](options))
         print(*(" | ".join(line) for line in lines), sep="\n")
         write_table(name, lines)
-    draw()
+    if "models" in options.only:
+        draw()
 
 
 if __name__ == "__main__":

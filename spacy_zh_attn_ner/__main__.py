@@ -1,5 +1,6 @@
 """The command line: `python -m spacy_zh_attn_ner COMMAND`."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -32,6 +33,7 @@ def make_app(asked: str | None = None) -> typer.Typer:
 
 
 if __name__ == "__main__":
+    gc.freeze()  # spaCy and torch are loaded, and each collection would go through all of them.
     make_app(*sys.argv[1:2])()
 else:
     app = make_app()

@@ -66,12 +66,12 @@ def confidences(doc):
     return [ent._.confidence for ent in doc.ents]
 
 
-def assert_same_answers(docs, expected):
+def assert_same_answers(docs, expected, tolerance=1e-4):
     for doc, twin in zip(docs, expected, strict=True):
         assert spans(doc) == spans(twin)
-        assert confidences(doc) == pytest.approx(confidences(twin), abs=1e-4)
+        assert confidences(doc) == pytest.approx(confidences(twin), abs=tolerance)
         for ent, other in zip(doc.ents, twin.ents, strict=True):
-            assert ent._.sentiment_scores == pytest.approx(other._.sentiment_scores, abs=1e-4)
+            assert ent._.sentiment_scores == pytest.approx(other._.sentiment_scores, abs=tolerance)
 
 
 def examples_of(nlp, corpus=TINY_CORPUS):

@@ -72,10 +72,13 @@ class Fields(NamedTuple):
 
 def find(row: Row, name: str, default: Any = None) -> Any:
     """The value of a field, whatever the case of its name."""
+    return default if (key := key_of(row, name)) is None else row[key]
+
+
+def key_of(row: Row, name: str) -> str | None:
     if name in row:
-        return row[name]
-    values = (value for key, value in row.items() if key.strip().lower() == name.lower())
-    return next(values, default)
+        return name
+    return next((key for key in row if key.strip().lower() == name.lower()), None)
 
 
 def moved(ent: Row, shift: int) -> Row:

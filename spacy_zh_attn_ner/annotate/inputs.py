@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row, find, renamed
+from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row, find, key_of, renamed
 from spacy_zh_attn_ner.annotate.folders import list_files
 from spacy_zh_attn_ner.annotate.validation import RowValidator
 from spacy_zh_attn_ner.files import workbooks
@@ -37,9 +37,12 @@ class Input(NamedTuple):
     format: str | None = None
     encoding: str | None = None
 
-    def check(self) -> None:
+    def require_path(self) -> None:
         if self.path != PIPE and not self.path.exists():
             raise InputError(f"There is no {self.path}.")
+
+    def check(self) -> None:
+        self.require_path()
         if self.format not in (None, *FORMATS):
             raise InputError(f"--input-format must be one of {', '.join(FORMATS)}.")
         if taken := [name for name in self.fields if name and name.lower() in ADDED]:
@@ -65,7 +68,7 @@ class Input(NamedTuple):
         """An empty cell is an empty text, as it is in a CSV file."""
         for location, row in workbooks.read_workbook(path, self.fields.text):
             if isinstance(row, dict) and find(row, self.fields.text) is None:
-                row = {name: "" if value is None else value for name, value in row.items()}
+                row[key_of(row, self.fields.text) or self.fields.text] = ""
             yield location, row
 
     def read_file(self, path: Path, encodings: Encodings) -> Rows:

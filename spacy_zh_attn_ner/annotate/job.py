@@ -92,7 +92,7 @@ class Job:
         """The line of each row. To select, it only measures: few rows will need annotating."""
         fields, task = self.source.fields, measure_rows if self.select else Fields.annotate
         if self.n_process and self.n_process > 1:
-            done = workers.annotate_in_pool(nlp, self.options, fields, rows, self.n_process, task)
+            done = workers.annotate_on_cores(nlp, self.options, fields, rows, self.n_process, task)
         else:
             done = workers.annotate_here(nlp, fields, rows, task)
         # Counting reads the input once more, so it is done only for someone who watches.

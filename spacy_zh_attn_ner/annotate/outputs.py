@@ -28,7 +28,8 @@ def _write_jsonl(lines: Lines, fields: Fields, path: Path) -> None:
 
 
 def _write_spacy(lines: Lines, fields: Fields, path: Path) -> None:
-    is_nested = any("inner" in ent for row in _rows(lines) for ent in fields.ents_of(row))
+    suspects = _rows(line for line in lines if b'"inner"' in line)
+    is_nested = any("inner" in ent for row in suspects for ent in fields.ents_of(row))
     write_docbin((_as_doc(row, fields, is_nested) for row in _rows(lines)), path)
 
 

@@ -1,4 +1,4 @@
-"""Annotates rows, in this process or in several.
+"""Annotates rows, on one core or on several.
 
 It avoids `nlp.pipe(n_process=…)`, which sends Docs back: that costs more than annotating them.
 """
@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from functools import cache
+from itertools import chain, islice
 from multiprocessing.process import BaseProcess
 from threading import Thread
 
@@ -20,10 +21,14 @@ from spacy_zh_attn_ner.annotate.fields import Fields, Row
 from spacy_zh_attn_ner.annotate.journal import Done, to_line
 from spacy_zh_attn_ner.annotate.loading import PipelineOptions
 from spacy_zh_attn_ner.annotate.texts import chunks
+from spacy_zh_attn_ner.util.batching import map_in_threads
 
 #: Makes a row of output for each row of a chunk. Workers get it by pickle.
 type Task = Callable[[Fields, Language, Sequence[Row]], list[Row]]
 
+# Threads gain less than processes, but a process takes seconds to start. With two cores, it is
+# worth that only after about half of this many chunks.
+THREADED_CHUNKS = 200
 # The most that `ProcessPoolExecutor` allows there.
 _MAX_WORKERS_ON_WINDOWS = 61
 
@@ -31,11 +36,10 @@ _MAX_WORKERS_ON_WINDOWS = 61
 def annotate_here(
     nlp: Language, fields: Fields, rows: Iterable[Row], task: Task = Fields.annotate
 ) -> Done:
-    for chunk in chunks(fields, rows):
-        yield from zip(chunk, _to_lines(nlp, fields, chunk, task), strict=True)
+    return _in_threads(nlp, fields, chunks(fields, rows), task, 1)
 
 
-def annotate_in_pool(
+def annotate_on_cores(
     nlp: Language,
     options: PipelineOptions,
     fields: Fields,
@@ -43,10 +47,31 @@ def annotate_in_pool(
     size: int,
     task: Task = Fields.annotate,
 ) -> Done:
-    """Annotates in order, in this process and `size - 1` workers.
+    """Annotates in order: first in threads, which start at once, and then in processes."""
+    remaining = chunks(fields, rows)
+    yield from _in_threads(nlp, fields, islice(remaining, THREADED_CHUNKS // size), task, size)
+    if chunk := next(remaining, None):
+        yield from _in_processes(nlp, options, fields, chain([chunk], remaining), task, size)
 
-    A worker takes seconds to start, so this process begins alone, and a small job never waits.
-    """
+
+def _in_threads(
+    nlp: Language, fields: Fields, given: Iterable[list[Row]], task: Task, size: int
+) -> Done:
+    def annotate(chunk: list[Row]) -> Done:
+        return zip(chunk, _to_lines(nlp, fields, chunk, task), strict=True)
+
+    return chain.from_iterable(map_in_threads(annotate, given, size))
+
+
+def _in_processes(
+    nlp: Language,
+    options: PipelineOptions,
+    fields: Fields,
+    given: Iterable[list[Row]],
+    task: Task,
+    size: int,
+) -> Done:
+    """This process is one of them, and works on while the others load the model."""
     pending: deque[tuple[list[Row], Future[list[bytes]]]] = deque()
 
     def collect(max_pending: int) -> Done:
@@ -59,7 +84,7 @@ def annotate_in_pool(
     pool = ProcessPoolExecutor(size - 1, initializer=_start_worker)
     try:
         loading = [pool.submit(_work, options, fields, [], task) for _ in range(size - 1)]
-        for chunk in chunks(fields, rows):
+        for chunk in given:
             n_ready = sum(future.done() for future in loading)
             if sum(not future.done() for _, future in pending) < 2 * n_ready:
                 future = pool.submit(_work, options, fields, chunk, task)

@@ -38,7 +38,7 @@ def annotate(
     threshold: Threshold = None,
     dictionary: DictionaryPath = None,
     dictionary_encoding: DictionaryEncoding = None,
-    n_process: Annotated[int | None, Option(min=1, help="Processes that share the work.")] = None,
+    n_process: Annotated[int | None, Option(min=1, help="How many cores to use.")] = None,
     ray: Annotated[str | None, Option(help="Run on Ray: local, or a cluster's address.")] = None,
     gpu_id: GpuId = -1,
 ) -> None:

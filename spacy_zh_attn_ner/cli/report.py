@@ -12,6 +12,7 @@ from spacy_zh_attn_ner.annotate.loading import PipelineOptions, recognizers_of
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import fail, report_errors
 from spacy_zh_attn_ner.cli.evaluating import read_examples, require_scores, warn_if_too_small
+from spacy_zh_attn_ner.cli.options import GpuId, ModelName
 from spacy_zh_attn_ner.doc.gold import read_gold
 from spacy_zh_attn_ner.doc.nesting import all_spans
 from spacy_zh_attn_ner.evaluation.report.comparison import Comparison
@@ -20,11 +21,11 @@ from spacy_zh_attn_ner.files.output import atomic_write, check_output
 
 
 def report(
-    model: Annotated[str, Argument(help="A trained pipeline: its folder or package name.")],
+    model: ModelName,
     data: Annotated[Path, Argument(help="Labelled texts, as a .spacy file.")],
     target: Annotated[Path, Argument(metavar="OUT.html")],
     train: Annotated[Path | None, Option(help="By default, the train.spacy beside DATA.")] = None,
-    gpu_id: Annotated[int, Option(help="-1 is the CPU.")] = -1,
+    gpu_id: GpuId = -1,
 ) -> None:
     """Write one page of scores, confusions, thresholds and the worst errors."""
     if target.suffix.lower() not in (".html", ".htm"):

@@ -12,7 +12,6 @@ from spacy_zh_attn_ner.features.folding import (
     NEWLINE,
     SPACE,
     Folding,
-    default_folding,
     to_codes,
 )
 from spacy_zh_attn_ner.features.gazetteer import count_rows, mark_names
@@ -52,11 +51,6 @@ class Featurizer:
         self.chars = CharIndex()
         self.vector_chars = CharIndex()
         self.vector_words = self.gazetteer = WordIndex(np.empty(0, np.int64), np.empty(0, np.int32))
-
-    @classmethod
-    def blank(cls, segmenter: Segmenter) -> Self:
-        segmenter.initialize()
-        return cls(segmenter, default_folding())
 
     @property
     def table_rows(self) -> dict[str, int]:

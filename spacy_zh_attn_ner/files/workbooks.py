@@ -25,6 +25,7 @@ class Sheet(NamedTuple):
     name: str
     #: The rows that are not blank. A date is ISO text, and an empty cell is None.
     rows: Iterator[tuple[Location, Cells]]
+    is_alone: bool
 
 
 def is_workbook(path: Path) -> bool:
@@ -36,22 +37,20 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
     with _naming_damage(path), CalamineWorkbook.from_path(path) as book:
         for sheet in book.sheets_metadata:
             if sheet.visible == SheetVisibleEnum.Visible:
-                yield Sheet(sheet.name, _rows(book, path, sheet.name))
+                yield Sheet(sheet.name, _rows(book, path, sheet.name), len(book.sheet_names) == 1)
 
 
 def read_workbook(path: Path, column: str) -> Rows:
     """The rows of every sheet that has the column. Each other sheet counts as one bad row."""
     problems: list[tuple[Location, RowError]] = []
     has_column = False
-    with _naming_damage(path), CalamineWorkbook.from_path(path) as book:
-        has_several = len(book.sheet_names) > 1
-    for name, cells in read_sheets(path):
+    for name, cells, is_alone in read_sheets(path):
         for location, row in read_cells(cells, column):
             if isinstance(row, MissingColumnError):
                 problems.append((location, row))
                 continue
             has_column = True
-            if has_several and isinstance(row, dict):
+            if not is_alone and isinstance(row, dict):
                 row.setdefault(SHEET_FIELD, name)
             yield location, row
     if problems and not has_column:

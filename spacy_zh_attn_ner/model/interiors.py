@@ -31,7 +31,7 @@ class Interiors(NamedTuple):
         firsts, lasts, types = (np.append(np.repeat(a, sizes), 0) for a in (firsts, lasts, types))
         positions = np.where(steps, firsts + steps - 1, 0)  # A batch starts with a line break.
         roles = np.select([steps == 1, positions == lasts], [tags.BEGIN, tags.END], tags.INSIDE)
-        parent_tags = np.where(steps, tags.count_tags(0) + 4 * types + roles, tags.OUTSIDE)
+        parent_tags = np.where(steps, tags.tag_of(types, roles), tags.OUTSIDE)
         starts = np.flatnonzero(steps == 1)
         return cls(positions, parent_tags, starts - positions[starts])
 

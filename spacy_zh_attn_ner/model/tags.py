@@ -20,6 +20,10 @@ def count_tags(n_types: int) -> int:
     return 1 + 4 * n_types
 
 
+def tag_of(types: Ints | int, roles: Ints) -> Ints:
+    return 1 + 4 * types + roles
+
+
 def by_role(n_tags: int) -> Ints:
     """Every entity type's begin, inside, end and single tag.
 
@@ -30,7 +34,7 @@ def by_role(n_tags: int) -> Ints:
 
 def retype(path: Ints, new_types: Ints) -> Ints:
     """The path with the same spans, and entity type `i` replaced by `new_types[i]`."""
-    return np.append(OUTSIDE, count_tags(0) + 4 * new_types[:, None] + np.arange(4))[path]
+    return np.append(OUTSIDE, tag_of(new_types[:, None], np.arange(4)))[path]
 
 
 def legal_transitions(n_tags: int) -> Mask:
@@ -93,7 +97,7 @@ def allow_gold(n_tags: int, spans: Iterable[tuple[int, int, list[int]]], unknown
         roles = [SINGLE] if end - start == 1 else [BEGIN, *[INSIDE] * (end - start - 2), END]
         allowed[start:end] = False
         for type_ in types:
-            allowed[np.arange(start, end), count_tags(type_) + np.array(roles)] = True
+            allowed[np.arange(start, end), tag_of(type_, np.array(roles))] = True
     return allowed
 
 

@@ -17,6 +17,7 @@ from spacy_zh_attn_ner import READY_NAME
 from spacy_zh_attn_ner.doc import boundaries
 from spacy_zh_attn_ner.features import windows
 from spacy_zh_attn_ner.features.featurizer import Featurizer
+from spacy_zh_attn_ner.features.folding import default_folding, ready_folding
 from spacy_zh_attn_ner.features.gazetteer import Entries, index_names
 from spacy_zh_attn_ner.features.pretrained import load_char_vectors, load_word_vectors
 from spacy_zh_attn_ner.features.segmenters import Segmenter
@@ -153,10 +154,15 @@ class TaggerShim(LazyShim):
         weights: str | None,
     ) -> None:
         """Starts a network with no labels, from the ready pipeline's weights if asked and able."""
-        featurizer, vectors = Featurizer.blank(self.architecture.segmenter), {}
+        ready = ReadyTensors() if READY_NAME in (char_vectors, word_vectors) else None
+        (segmenter := self.architecture.segmenter).initialize()
+        # The ready pipeline's vocabularies are spelled in its own folding.
+        featurizer, vectors = (
+            Featurizer(segmenter, ready_folding() if ready else default_folding()),
+            {},
+        )
         if gazetteer is not None:
             featurizer.gazetteer = index_names(gazetteer, featurizer.folding)
-        ready = ReadyTensors() if READY_NAME in (char_vectors, word_vectors) else None
         widths = self.architecture.embed.widths
         width = max(widths.get(name, 0) for name in HASHED)
         if width and ready and word_vectors == READY_NAME:

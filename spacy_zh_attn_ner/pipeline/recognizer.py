@@ -359,6 +359,11 @@ class Recognizer(TrainablePipe):
         )
         self.resize()
 
+    def nest_if_needed(self, golds: Sequence[Gold]) -> None:
+        """Gives a trained model its inner CRF, if the corpus that it goes on with is nested."""
+        self.scheme.is_nested |= is_nested(golds)
+        self.resize()
+
     def resize(self) -> None:
         """Gives the network room for all that the scheme has."""
         for label in self.labels:

@@ -1,17 +1,17 @@
 """Calibrates the confidences of a model that has finished training, on its dev split."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span
+from spacy.tokens import Span
 from spacy.training import Example
 from spacy.util import load_model_from_path
 
 from spacy_zh_attn_ner.doc.extensions import get_value
-from spacy_zh_attn_ner.doc.gold import Gold, as_entity, read_gold
+from spacy_zh_attn_ner.doc.gold import Entity, Gold, as_entity, read_gold
 from spacy_zh_attn_ner.doc.nesting import inner_spans
 from spacy_zh_attn_ner.evaluation.entities import scorable_entities
 from spacy_zh_attn_ner.model.platt import PlattScaling
@@ -41,16 +41,19 @@ def _calibrate(nlp: Language, pipe: Any, examples: Sequence[Example]) -> None:
     later = nlp.pipe_names[nlp.pipe_names.index(pipe.name) + 1 :]
     outermost, inner = [], []
     for doc, gold in zip(nlp.pipe((eg.x for eg in examples), disable=later), golds, strict=True):
-        outermost += _guesses(doc.ents, doc, gold)
-        inner += _guesses(inner_spans(doc) or (), doc, gold)
+        scorable = scorable_entities(doc, gold)
+        outermost += _guesses(doc.ents, scorable, gold)
+        inner += _guesses(inner_spans(doc) or (), scorable, gold)
     scheme.scalings = kept | dict.fromkeys(sorted(marked), PlattScaling.fit(outermost))
     fitted = dict.fromkeys(sorted(marked), PlattScaling.fit(inner)) if inner else {}
     scheme.inner_scalings = kept_inner | fitted
 
 
-def _guesses(spans: Iterable[Span], doc: Doc, gold: Gold) -> list[tuple[float, bool]]:
+def _guesses(
+    spans: Iterable[Span], scorable: Container[Entity], gold: Gold
+) -> list[tuple[float, bool]]:
     """The marginal of each span that can be judged, and whether it is right."""
-    scorable, right = scorable_entities(doc, gold), set(gold.all_entities)
+    right = set(gold.all_entities)
     return [
         (marginal, as_entity(span) in right)
         for span in spans

@@ -9,7 +9,7 @@ from spacy.util import load_model_from_config, load_model_from_path, registry, r
 from thinc.api import Config, fix_random_seed
 from wasabi import msg
 
-from spacy_zh_attn_ner.doc.gold import Gold, is_nested, read_gold
+from spacy_zh_attn_ner.doc.gold import Gold, read_gold
 from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
 from spacy_zh_attn_ner.training.credit import inherited_meta
 from spacy_zh_attn_ner.training.extension_config import trained_components
@@ -40,8 +40,7 @@ def start_extension(config: Config) -> Language:
     _describe_labels(golds, former.labels)
     if pipe.shim.network.masked:
         pipe.scheme.noun_labels += pipe.teacher.noun_labels(golds[:SAMPLE], former.labels)
-    pipe.scheme.is_nested |= is_nested(golds)
-    pipe.resize()
+    pipe.nest_if_needed(golds)
     pipe.shim.learn_chars_as_unknown(gold.text for gold in golds)
     add_score_weights(nlp, golds)
     if after_init := registry.resolve(settings["initialize"]).get("after_init"):

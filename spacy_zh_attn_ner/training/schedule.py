@@ -11,7 +11,7 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import dot_to_object, registry, resolve_dot_names
 
-from spacy_zh_attn_ner.doc.gold import is_nested, read_gold
+from spacy_zh_attn_ner.doc.gold import read_gold
 from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
 from spacy_zh_attn_ner.model.wrapper import HEAD_RATE, PRETRAINED_RATE, TaggerShim
 
@@ -45,8 +45,7 @@ class SizeSchedule:
             add_score_weights(nlp, golds := list(map(read_gold, examples)))
             for name, pipe in nlp.components:
                 if hasattr(pipe, "scheme") and name not in asked["frozen_components"]:
-                    pipe.scheme.is_nested |= is_nested(golds)
-                    pipe.resize()  # type: ignore[attr-defined]
+                    pipe.nest_if_needed(golds)  # type: ignore[attr-defined]
         if epochs > 0:
             steps = min(epochs * _count_batches(nlp), asked["max_steps"] or sys.maxsize)
         else:

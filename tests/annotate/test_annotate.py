@@ -147,7 +147,7 @@ def test_no_more_workers_are_asked_for_than_windows_allows(monkeypatch):
     monkeypatch.setattr(workers, "sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(workers, "ProcessPoolExecutor", refuse)
     with pytest.raises(RuntimeError, match="61 workers"):
-        next(workers.annotate_in_pool(None, None, Fields(), [], 128))
+        next(workers.annotate_on_cores(None, None, Fields(), [{"text": "好"}], 256))
 
 
 def test_pipes_hold_utf_8_and_bare_line_feeds_whatever_the_console_has(model_path):
@@ -160,6 +160,7 @@ def test_pipes_hold_utf_8_and_bare_line_feeds_whatever_the_console_has(model_pat
 
 def test_deep_json_is_a_bad_record_and_a_small_job_waits_for_no_worker(run, monkeypatch):
     monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
+    monkeypatch.delattr(workers, "ProcessPoolExecutor")
     deep = '{"text": "好", "x": %s}' % ("[" * 40_000 + "]" * 40_000)
     good = [json.dumps({"text": text}) for text in TEXTS]
     result = run("in.jsonl", "\n".join([*good, deep]), "out.jsonl", "--n-process", "2")
@@ -181,10 +182,11 @@ def test_workers_take_their_share_and_keep_the_order(nlp, model_path, monkeypatc
                 return
 
     monkeypatch.setattr(workers, "_to_lines", slowly)
+    monkeypatch.setattr(workers, "THREADED_CHUNKS", 10)
     monkeypatch.setattr("spacy_zh_attn_ner.annotate.texts.CHUNK_ROWS", 1)
     options, given = PipelineOptions(str(model_path)), rows_until_a_worker_helped()
     done = [
-        json.loads(line) for _, line in workers.annotate_in_pool(nlp, options, Fields(), given, 2)
+        json.loads(line) for _, line in workers.annotate_on_cores(nlp, options, Fields(), given, 2)
     ]
     assert len(own_chunks) < len(done)
     assert [row["n"] for row in done] == list(range(len(done)))
@@ -197,15 +199,23 @@ def test_a_second_run_cannot_write_the_same_output(run, monkeypatch):
         assert "Another run is writing" in run("in.txt", LINES).stderr
 
 
+WITHOUT_THREADS = """
+from spacy_zh_attn_ner.__main__ import app, import_module
+
+if __name__ == "__main__":
+    import_module("spacy_zh_attn_ner.annotate.workers").THREADED_CHUNKS = 0
+    app()
+"""
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs SIGKILL")
 @pytest.mark.slow
 def test_two_processes_go_when_killed_and_the_next_run_keeps_the_order(run, model_path):
     Path("in.txt").write_text(f"{LINES}\n" * 3000, "utf-8")
+    Path("job.py").write_text(WITHOUT_THREADS, "utf-8")
     command = "annotate", model_path, "in.txt", "out.jsonl", "--n-process", "2"
     partial = Path(".out.jsonl.partial")
-    with subprocess.Popen(
-        [sys.executable, "-m", "spacy_zh_attn_ner", *command], stderr=subprocess.PIPE
-    ) as job:
+    with subprocess.Popen([sys.executable, "job.py", *command], stderr=subprocess.PIPE) as job:
         while job.poll() is None and not (partial.exists() and partial.stat().st_size):
             time.sleep(0.01)
         job.kill()

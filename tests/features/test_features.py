@@ -3,14 +3,14 @@ import pytest
 
 from spacy_zh_attn_ner.features import words
 from spacy_zh_attn_ner.features.featurizer import Featurizer
-from spacy_zh_attn_ner.features.folding import to_codes
+from spacy_zh_attn_ner.features.folding import default_folding, to_codes
 from spacy_zh_attn_ner.features.packing import GAP, LATIN_GAP
 from spacy_zh_attn_ner.features.segmenters import Jieba
 
 
 @pytest.fixture
 def featurizer():
-    return Featurizer.blank(Jieba())
+    return Featurizer(Jieba(), default_folding())
 
 
 def test_width_case_and_script_fold_one_character_to_one(featurizer):

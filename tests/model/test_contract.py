@@ -85,7 +85,7 @@ def test_prediction_equals_the_training_network_even_as_it_learns(name, monkeypa
         fast = list(nlp.pipe(texts))
         with monkeypatch.context() as patch:
             patch.setattr(tagger, "_compiled", dict.fromkeys([False, True]))
-            assert_same_answers(fast, nlp.pipe(texts))
+            assert_same_answers(fast, nlp.pipe(texts), tolerance=3e-4)  # It rounds to 16 bits.
 
     check()
     assert tagger._compiled[False] and nlp(TEXTS[0]).ents

@@ -1,5 +1,6 @@
 """Threads, processes, and long-running services."""
 
+import itertools
 import multiprocessing
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,8 @@ from helpers import (
     teach,
 )
 from models import build
+
+from spacy_zh_attn_ner import annotate_texts
 
 TEXTS = ["王建军昨天去了南京。", "", "华为发布了新手机，李娜很喜欢" * 30, "张伟在上海"] * 8
 
@@ -41,6 +44,22 @@ def test_four_threads_get_the_answers_of_one(own_nlp):
     network_of(own_nlp).dropout.p = 0.5  # As training leaves it.
     with ThreadPoolExecutor(4) as pool:
         assert_same_answers(pool.map(own_nlp, TEXTS * 4), [own_nlp(text) for text in TEXTS] * 4)
+
+
+def test_pipe_and_annotate_texts_keep_their_answers_and_order_in_threads(nlp, monkeypatch):
+    monkeypatch.setattr("spacy_zh_attn_ner.annotate.texts.CHUNK_ROWS", 3)
+    threads = {"zh_attn_ner": {"n_threads": 3}}
+    assert_same_answers(nlp.pipe(TEXTS, batch_size=3, component_cfg=threads), nlp.pipe(TEXTS))
+    rows = list(annotate_texts(nlp, TEXTS, n_threads=3))
+    assert rows[0]["ents"] and rows == list(annotate_texts(nlp, TEXTS))
+    with pytest.raises(ValueError, match="n_threads must be at least 1"):
+        list(annotate_texts(nlp, TEXTS, n_threads=0))
+
+
+def test_threads_read_only_a_little_of_an_endless_stream(nlp):
+    stream = (TEXTS[number % 4] for number in itertools.count())
+    docs = nlp.pipe(stream, batch_size=2, component_cfg={"zh_attn_ner": {"n_threads": 2}})
+    assert [doc.text for doc in itertools.islice(docs, 8)] == TEXTS[:8]
 
 
 def test_threads_on_ever_new_texts_leave_the_vocabulary_as_it_was(own_nlp):

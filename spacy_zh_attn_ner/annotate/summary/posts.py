@@ -10,6 +10,7 @@ from spacy_zh_attn_ner.annotate.folders import list_files
 from spacy_zh_attn_ner.annotate.inputs import SUFFIXES, Input
 from spacy_zh_attn_ner.annotate.sheets import from_table
 from spacy_zh_attn_ner.annotate.summary.days import day_of
+from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
 from spacy_zh_attn_ner.files.source import Encodings
 from spacy_zh_attn_ner.files.table_output import as_string
 from spacy_zh_attn_ner.util.errors import InputError, MissingColumnError, RowError
@@ -63,8 +64,7 @@ class PostReader:
 
     def posts(self) -> Iterator[Post]:
         """The rows that mention something."""
-        if not (self.input.path.exists() or self.input.path.name == "-"):
-            raise InputError(f"There is no {self.input.path}.")
+        self.input.require_path()
         row: Row = {}
         for row, post in self._read():
             self.n_rows += 1
@@ -157,17 +157,21 @@ class PostReader:
 
 def _holding(value: Any, ents: list[Row]) -> str | None:
     """The value's text, if it has the entities at their offsets."""
-    if text := as_text(value):
-        # Reading a table loses a carriage return, and an apostrophe that guards a formula.
-        for original in (text, text.replace("\n", "\r\n"), f"'{text}", text.replace("\n", "\r")):
-            if all(_is_at(original, ent) for ent in ents):
-                return original
+    for original in _originals(text) if (text := as_text(value)) else ():
+        if all(_is_at(original, ent) for ent in ents):
+            return original
     return None
+
+
+def _originals(text: str) -> Iterator[str]:
+    """Reading a table loses a carriage return, and an apostrophe that guards a formula."""
+    yield text
+    yield from (text.replace("\n", "\r\n"), f"'{text}", text.replace("\n", "\r"))
 
 
 def _is_at(text: str, ent: Row) -> bool:
     # A lone surrogate was annotated as U+FFFD.
-    return text[ent["start"] : ent["end"]] == ent["text"] or "\ufffd" in ent["text"]
+    return bool(LONE_SURROGATE.sub("\ufffd", text[ent["start"] : ent["end"]]) == ent["text"])
 
 
 def _as_sighting(ent: Row, shift: int, core: set[Any]) -> Sighting:
