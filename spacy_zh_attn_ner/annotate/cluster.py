@@ -17,9 +17,9 @@ from ray.exceptions import OutOfMemoryError, RayActorError, WorkerCrashedError
 from tqdm import tqdm
 
 from spacy_zh_attn_ner.annotate import inputs, parquet
+from spacy_zh_attn_ner.annotate.fields import to_line
 from spacy_zh_attn_ner.annotate.folders import list_files
 from spacy_zh_attn_ner.annotate.job import Job
-from spacy_zh_attn_ner.annotate.journal import to_line
 from spacy_zh_attn_ner.annotate.validation import RowValidator
 from spacy_zh_attn_ner.files.output import atomic_write
 from spacy_zh_attn_ner.files.source import PIPE, Encodings

@@ -1,5 +1,6 @@
 """Rows as plain dicts: which fields the model reads, and what it adds to them."""
 
+import json
 import math
 import re
 from collections.abc import Container, Sequence
@@ -112,3 +113,17 @@ def _as_dict(ent: Span, text: str) -> Row:
     location = {"text": text[start:end], "label": ent.label_, "start": start, "end": end}
     values = {name: get_value(name, ent) for name in SPAN_ATTRIBUTES}
     return location | values | ({"id": ent.ent_id_} if ent.ent_id else {})
+
+
+def to_line(row: Row) -> bytes:
+    """Encodes a row as one line of JSON."""
+    try:
+        text = _dump(row)
+    except ValueError:  # JSON has no NaN or infinity. They become null, as pandas writes them.
+        text = _dump(json.loads(_dump(row, allow_nan=True), parse_constant=lambda name: None))
+    # A lone surrogate becomes the JSON escape that it came as.
+    return text.encode(errors="backslashreplace") + b"\n"
+
+
+def _dump(row: Row, allow_nan: bool = False) -> str:
+    return json.dumps(row, ensure_ascii=False, allow_nan=allow_nan, default=str)  # str for dates.

@@ -4,7 +4,6 @@ Each line is a checksum of the input row and the settings, a tab, and the annota
 """
 
 import hashlib
-import json
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -54,17 +53,3 @@ class Journal:
         checksum = self._settings.copy()
         checksum.update(repr(row).encode())
         return f"{checksum.hexdigest()}\t".encode()
-
-
-def to_line(row: Row) -> bytes:
-    """Encodes a row as one line of JSON."""
-    try:
-        text = _dump(row)
-    except ValueError:  # JSON has no NaN or infinity. They become null, as pandas writes them.
-        text = _dump(json.loads(_dump(row, allow_nan=True), parse_constant=lambda name: None))
-    # A lone surrogate becomes the JSON escape that it came as.
-    return text.encode(errors="backslashreplace") + b"\n"
-
-
-def _dump(row: Row, allow_nan: bool = False) -> str:
-    return json.dumps(row, ensure_ascii=False, allow_nan=allow_nan, default=str)  # str for dates.

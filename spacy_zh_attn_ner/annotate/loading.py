@@ -36,8 +36,9 @@ class PipelineOptions(NamedTuple):
             raise SetupError(f"Cannot load '{self.model}': {error}") from None
         if not (recognizers := recognizers_of(nlp)):
             raise SetupError(f"'{self.model}' has no zh_attn_ner component.")
-        for pipe in recognizers if self.threshold is not None else ():
-            pipe.threshold = self.threshold or 0.0
+        if self.threshold is not None:
+            for pipe in recognizers:
+                pipe.threshold = self.threshold
         if entries:
             # Under a name of its own, since the pipeline may have a dictionary already.
             dictionary: Any = nlp.add_pipe("zh_attn_ner_dictionary", "--dictionary", first=True)

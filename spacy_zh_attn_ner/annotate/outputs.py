@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row, find, renamed
-from spacy_zh_attn_ner.annotate.journal import to_line
+from spacy_zh_attn_ner.annotate.fields import ADDED, Fields, Row, find, renamed, to_line
 from spacy_zh_attn_ner.annotate.sheets import to_table
 from spacy_zh_attn_ner.corpus.docbin import Tokens, write_docbin
 from spacy_zh_attn_ner.corpus.readers.sohu import EMOTIONS

@@ -7,7 +7,7 @@ from typing import Any
 from spacy.language import Language
 
 from spacy_zh_attn_ner.annotate.fields import Fields, Row, find
-from spacy_zh_attn_ner.util.batching import batch_by_size, map_in_threads
+from spacy_zh_attn_ner.util.batching import batch_by_size, map_in_threads, usable_threads
 
 # A chunk ends at whichever comes first.
 CHUNK_ROWS, CHUNK_CHARACTERS = 1000, 32_000
@@ -34,6 +34,7 @@ def annotate_texts(
         )
     fields = Fields(text_field, title_field)
     rows = (_as_row(item, text_field) for item in texts)
+    n_threads = usable_threads(n_threads, nlp.vocab)
     annotated = map_in_threads(partial(fields.annotate, nlp), chunks(fields, rows), n_threads)
     return (row for chunk in annotated for row in chunk)
 

@@ -10,7 +10,6 @@ from spacy_zh_attn_ner.annotate.loading import recognizers_of
 from spacy_zh_attn_ner.doc.mentions import Mention
 from spacy_zh_attn_ner.features.folding import without_blanks
 from spacy_zh_attn_ner.model.candidates import candidate_mentions
-from spacy_zh_attn_ner.model.decoding import Decoder
 from spacy_zh_attn_ner.util.arrays import Offsets
 
 #: The uncertainty of each name, under its folded spelling.
@@ -33,7 +32,7 @@ def measure(nlp: Language, texts: Sequence[str]) -> list[Uncertainties]:
     pipe = recognizers_of(nlp)[-1]
     # What comes before it still runs: a transformer feeds it, and a dictionary settles names.
     docs = list(nlp.pipe(texts, disable=nlp.pipe_names[nlp.pipe_names.index(pipe.name) :]))
-    decoder = Decoder(docs, pipe.predict(docs), pipe._constraints(not pipe.overwrite_ents))
+    decoder = pipe.decoder(docs, pipe.predict(docs))
     candidates = candidate_mentions(decoder.crf, decoder.packed, pipe.scheme, ignored=())
     return [by_name(own, decoder.packed.folded(index)) for index, own in enumerate(candidates)]
 

@@ -17,8 +17,8 @@ from threading import Thread
 import torch
 from spacy.language import Language
 
-from spacy_zh_attn_ner.annotate.fields import Fields, Row
-from spacy_zh_attn_ner.annotate.journal import Done, to_line
+from spacy_zh_attn_ner.annotate.fields import Fields, Row, to_line
+from spacy_zh_attn_ner.annotate.journal import Done
 from spacy_zh_attn_ner.annotate.loading import PipelineOptions
 from spacy_zh_attn_ner.annotate.texts import chunks
 from spacy_zh_attn_ner.util.batching import map_in_threads

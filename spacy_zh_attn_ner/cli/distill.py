@@ -10,6 +10,7 @@ from spacy_zh_attn_ner.annotate.inputs import Input
 from spacy_zh_attn_ner.cli.device import use_device
 from spacy_zh_attn_ner.cli.errors import report_errors
 from spacy_zh_attn_ner.cli.new import TEMPLATE
+from spacy_zh_attn_ner.cli.options import GpuId
 from spacy_zh_attn_ner.cli.training import Overrides, settings_of
 from spacy_zh_attn_ner.distill.run import Distillation
 
@@ -27,7 +28,7 @@ def distill(
     encoding: Annotated[str | None, Option(help="Of RAW. Detected unless given.")] = None,
     vectors: Annotated[str | None, Option(help="The student's word vectors, or none.")] = None,
     seed: int = 0,
-    gpu_id: Annotated[int, Option(help="-1 is the CPU.")] = -1,
+    gpu_id: GpuId = -1,
 ) -> None:
     """Teach a fast model what BERT finds in your raw text. Run it again to resume after a kill."""
     use_device(gpu_id)

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from spacy_zh_attn_ner.cli.errors import fail
+from spacy_zh_attn_ner.cli.options import GpuId
 from spacy_zh_attn_ner.cli.project.convert import convert
 from spacy_zh_attn_ner.cli.project.evaluate import review
 from spacy_zh_attn_ner.cli.project.fetch import fetch
@@ -29,7 +30,7 @@ def train(
     name: Annotated[str | None, Option(help="Of the run. By default, CORPUS-CONFIG.")] = None,
     vectors: Annotated[str, Option(help="A pipeline with word vectors, or none.")] = "auto",
     seed: int = 0,
-    gpu_id: Annotated[int, Option(help="-1 is the CPU.")] = -1,
+    gpu_id: GpuId = -1,
     force: Annotated[bool, Option("--force", help="Train even if nothing has changed.")] = False,
 ) -> None:
     """Fetch and convert a corpus, train a model on it and evaluate it. Run it in a project."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from spacy_zh_attn_ner.corpus.json_rows import Span
+from spacy_zh_attn_ner.corpus.json_rows import RawSpan
 from spacy_zh_attn_ner.corpus.offsets import ASTRAL_OR_CRLF
 from spacy_zh_attn_ner.corpus.record import Record
 from spacy_zh_attn_ner.corpus.report import Report, describe
@@ -58,7 +58,7 @@ class OffsetUnit:
         self._as_tokens: list[Location] = []
 
     def add(
-        self, spans: Sequence[Span], text: str, tokens: Sequence[str], location: Location
+        self, spans: Sequence[RawSpan], text: str, tokens: Sequence[str], location: Location
     ) -> None:
         """Weighs a row: token offsets stay within the tokens, and character offsets cut none."""
         if self._as_characters + len(self._as_tokens) >= _ROWS_SAMPLED:
@@ -82,7 +82,7 @@ class OffsetUnit:
             )
 
 
-def _fits(span: Span, text: str, edges: set[int]) -> bool:
+def _fits(span: RawSpan, text: str, edges: set[int]) -> bool:
     if span.quote:
         return text.startswith(span.quote, span.start)
     return span.start in edges and not edges.isdisjoint([span.end, span.inclusive_end])

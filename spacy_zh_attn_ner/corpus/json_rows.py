@@ -17,7 +17,7 @@ _FIELDS_NAMED = 20
 _OFFSET = re.compile(r"(-?\d{1,18})(\.0)?")
 
 
-class Span(NamedTuple):
+class RawSpan(NamedTuple):
     """What could be read of a span, whatever its shape in the file."""
 
     written: Any
@@ -73,7 +73,7 @@ def as_name(value: Any) -> str | None:
     return name if name and name.isprintable() else None
 
 
-def to_annotation(span: Span, text: str, location: Location, report: Report) -> Annotation:
+def to_annotation(span: RawSpan, text: str, location: Location, report: Report) -> Annotation:
     """The span's annotation. A faulty span is reported, and gets no label."""
     if span.start is None or span.end is None:
         cause = "span without a whole-number start and end"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from spacy_zh_attn_ner.corpus.json_rows import Span, as_name, as_offset
+from spacy_zh_attn_ner.corpus.json_rows import RawSpan, as_name, as_offset
 from spacy_zh_attn_ner.corpus.keys import fields, has_role, value_of
 from spacy_zh_attn_ner.corpus.passages import Passage, is_list_of
 from spacy_zh_attn_ner.corpus.words import HAN
@@ -18,7 +18,7 @@ _BRAT_ID = re.compile(r"T\d+")
 _MOST_NAMES = 4  # an id, a label, a text and a sentiment
 
 
-def read_spans(value: Any, passage: Passage, label: str | None = None) -> Iterator[Span]:
+def read_spans(value: Any, passage: Passage, label: str | None = None) -> Iterator[RawSpan]:
     """The spans in a field's value. `label` serves those that have none of their own."""
     if isinstance(value, dict) and not is_span(value):
         for key, inner in value.items():
@@ -32,7 +32,7 @@ def read_spans(value: Any, passage: Passage, label: str | None = None) -> Iterat
             yield span._replace(written=item, label=span.label or default)
 
 
-def _under_key(key: str, value: Any, passage: Passage) -> Iterator[Span]:
+def _under_key(key: str, value: Any, passage: Passage) -> Iterator[RawSpan]:
     """Reads `{LABEL: {NAME: offsets}}`, `{LABEL: spans}` or `{"entities": spans}`."""
     if isinstance(value, dict) and not is_span(value):
         for quote, offsets in value.items():
@@ -56,7 +56,7 @@ def _label_of(item: JsonObject) -> str | None:
     return next(filter(None, (as_name(v[0] if is_list_of(v, str) else v) for v in values)), None)
 
 
-def _from_object(item: JsonObject, passage: Passage) -> Iterator[Span]:
+def _from_object(item: JsonObject, passage: Passage) -> Iterator[RawSpan]:
     own_label, own_quote = _label_of(item), _quote_of(item)
     names = [(key, value) for key, value in fields(item, "name") if value and type(value) is str]
     has_end, sentiment = value_of(item, "end") is not None, value_of(item, "sentiment")
@@ -95,7 +95,7 @@ def _offsets_of(item: JsonObject) -> Any:
     return item
 
 
-def _from_values(item: Any, passage: Passage) -> Iterator[Span]:
+def _from_values(item: Any, passage: Passage) -> Iterator[RawSpan]:
     """Reads a list of two offsets and some names, in any order."""
     values = item if isinstance(item, list) else [item]
     first, stop = _place_of_offsets(values)
@@ -124,7 +124,7 @@ def _place_of_offsets(values: list[Any]) -> tuple[int, int]:
     return first, first + 2
 
 
-def _quote_among(names: list[str], span: Span, passage: Passage) -> str | None:
+def _quote_among(names: list[str], span: RawSpan, passage: Passage) -> str | None:
     start = span.start or 0
     found = [name for name in reversed(names) if passage.text.startswith(name, start)]
     if not found and len(names) > 1:
@@ -132,13 +132,13 @@ def _quote_among(names: list[str], span: Span, passage: Passage) -> str | None:
     return next(iter(found), None)
 
 
-def _locate_all(offsets: Any, passage: Passage) -> list[Span]:
+def _locate_all(offsets: Any, passage: Passage) -> list[RawSpan]:
     """A span with no label for each place that `offsets` gives."""
     places = offsets if is_list_of(offsets, list, dict) else [offsets]
     return [_locate(place, passage) for place in places]
 
 
-def _locate(place: Any, passage: Passage) -> Span:
+def _locate(place: Any, passage: Passage) -> RawSpan:
     if isinstance(place, dict):
         start, end = as_offset(value_of(place, "start")), as_offset(value_of(place, "end"))
         length = as_offset(value_of(place, "length"))
@@ -147,20 +147,20 @@ def _locate(place: Any, passage: Passage) -> Span:
         return _between(start, end, passage)._replace(quote=_quote_of(place))
     if isinstance(place, list) and len(place) == 2:
         return _between(as_offset(place[0]), as_offset(place[1]), passage)
-    return _covering(place, passage) if isinstance(place, list | tuple) else Span(place)
+    return _covering(place, passage) if isinstance(place, list | tuple) else RawSpan(place)
 
 
-def _covering(place: Sequence[Any], passage: Passage) -> Span:
+def _covering(place: Sequence[Any], passage: Passage) -> RawSpan:
     """The span of a list that has the index of each of its tokens."""
     indexes = [index for index in map(as_offset, place) if index is not None]
     if not 0 < len(indexes) == len(place):
-        return Span(place)
+        return RawSpan(place)
     first, last = min(indexes), max(indexes)
     has_gaps = last - first + 1 != len(indexes)
-    return Span(place, passage.start_of(first), passage.end_of(last), has_gaps=has_gaps)
+    return RawSpan(place, passage.start_of(first), passage.end_of(last), has_gaps=has_gaps)
 
 
-def _between(start: int | None, end: int | None, passage: Passage) -> Span:
+def _between(start: int | None, end: int | None, passage: Passage) -> RawSpan:
     if start is None or end is None:
-        return Span(None, None if start is None else passage.start_of(start))
-    return Span(None, passage.start_of(start), passage.end_of(end - 1), passage.end_of(end))
+        return RawSpan(None, None if start is None else passage.start_of(start))
+    return RawSpan(None, passage.start_of(start), passage.end_of(end - 1), passage.end_of(end))

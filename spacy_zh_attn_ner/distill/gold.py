@@ -7,7 +7,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from spacy_zh_attn_ner.corpus.docbin import read_docs
-from spacy_zh_attn_ner.doc.gold import Gold, is_within, read_gold
+from spacy_zh_attn_ner.doc.gold import Gold, is_nested, is_within, read_gold, taught_labels
 from spacy_zh_attn_ner.util.errors import InputError
 
 
@@ -25,7 +25,7 @@ class GoldSummary(NamedTuple):
         golds = [read_gold(Example(doc, doc)) for doc in read_docs(corpus, Vocab())]
         return cls(
             [gold.text for gold in golds],
-            {label for gold in golds for *_, label in gold.entities},
+            taught_labels(golds, is_nested(golds)),
             {name for gold in golds for name in gold.sentiments.values()},
             any(map(_has_nouns, golds)),
         )

@@ -7,7 +7,8 @@ from pathlib import Path
 from spacy.language import Language
 from tqdm import tqdm
 
-from spacy_zh_attn_ner.annotate.journal import Done, Journal, to_line
+from spacy_zh_attn_ner.annotate.fields import to_line
+from spacy_zh_attn_ner.annotate.journal import Done, Journal
 from spacy_zh_attn_ner.annotate.loading import recognizers_of
 from spacy_zh_attn_ner.corpus.record import NO_ENTITY, Annotation, Record
 from spacy_zh_attn_ner.corpus.writing import write

@@ -61,7 +61,7 @@ def bracket_pairs(text: str) -> Iterator[Offsets]:
 
 
 def latin_words(text: str) -> list[Offsets]:
-    """The offsets of each run of Latin letters, and of each run of digits."""
+    """The offsets of each run of two or more Latin letters, or of two or more digits."""
     return [word.span() for word in _LATIN_WORD.finditer(text)]
 
 

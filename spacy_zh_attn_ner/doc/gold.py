@@ -1,6 +1,6 @@
 """An example's gold annotation, as character offsets into the text that the model reads."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import starmap
 from typing import Any, NamedTuple, Self
@@ -81,6 +81,11 @@ def as_entity(span: Span) -> Entity:
 
 def entities_of(doc: Doc) -> list[Entity]:
     return list(map(as_entity, doc.ents))
+
+
+def taught_labels(golds: Iterable[Gold], nested: bool) -> set[str]:
+    """The labels that a model learns from these. A flat one sees no inner entity."""
+    return {label for g in golds for *_, label in (g.all_entities if nested else g.entities)}
 
 
 def is_nested(golds: Sequence[Gold]) -> bool:

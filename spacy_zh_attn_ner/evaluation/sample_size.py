@@ -12,7 +12,11 @@ RULE = (
     f"A score needs gold annotation in at least {MIN_TEXTS} texts, "
     f"and a 95% interval that is at most {MAX_POINTS} points wide."
 )
-_CLASSES = {"ents_per_type": "labels", "sentiment_per_type": "sentiments"}
+_CLASSES = {
+    "ents_per_type": "labels",
+    "spans_inner_per_type": "inner labels",
+    "sentiment_per_type": "sentiments",
+}
 
 
 def is_too_small(interval: Interval) -> bool:

@@ -97,6 +97,8 @@ class SegmentedTexts(PackedTexts):
     ) -> None:
         super().__init__(texts, folding)
         self.words = segment(self.spaced)
+        if (covered := self.words.lengths.sum()) != len(self.spaced):
+            raise ValueError(f"The words must cover {len(self.spaced)} characters: got {covered}")
 
     def add_gaps(self, wanted: Mask) -> None:
         """Pretend that a space was typed before the wanted positions that start a word."""

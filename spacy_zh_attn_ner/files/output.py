@@ -88,3 +88,10 @@ def lock_output(path: Path) -> Iterator[None]:
             # Once it is released, it may be another run's. On Windows, releasing deletes it.
             with suppress(OSError):
                 path.unlink()
+
+
+def replace_folder(new: Path, target: Path) -> None:
+    """Moves a folder onto another, which no one rename can. The old one stays in `new`'s parent."""
+    if target.exists():
+        target.rename(new.with_name(f"old-{new.name}"))
+    new.rename(target)

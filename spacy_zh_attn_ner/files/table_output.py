@@ -35,8 +35,12 @@ def as_string(value: Any) -> str:
 
 def write_csv(table: Table, path: Path) -> None:
     # Without a BOM, Excel would not take it for UTF-8.
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        csv.writer(file).writerows(map(_escape_formula, map(as_string, row)) for row in table)
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows(map(_as_csv_cell, row) for row in table)
+
+
+def _as_csv_cell(value: Any) -> str:
+    return _escape_formula(LONE_SURROGATE.sub("\ufffd", as_string(value)))
 
 
 def write_xlsx(table: Table, path: Path) -> None:

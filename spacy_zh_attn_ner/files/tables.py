@@ -57,22 +57,22 @@ def is_header(line: Line, column: str) -> bool:
     return len(header.names) > 1 and header.position(column) > 0
 
 
-def read_table(lines: Iterator[Line], column: str | None = None) -> Rows:
-    """The rows under the header. That is the first line, or the first that names `column`."""
+def read_table(lines: Iterator[Line], column: str) -> Rows:
+    """The rows under the header. That is the first line that names `column`."""
     lines = dropwhile(lambda line: _PREAMBLE.fullmatch(line.text), lines)
     if not (top := list(islice(lines, MAX_TITLE_LINES + 1))):
         return
     headers = [_Header.parse(line) for line in top]
-    at = _find_header(headers, column) if column else 0
+    at = _find_header(headers, column)
     header = headers[at]
-    if column and header.position(column):
+    if header.position(column):
         titles = [(line.location, _Header.parse(line, header.delimiter)) for line in top[:at]]
         _require_titles(titles, header, top[at].location, column)
     if len(header.names) > MAX_COLUMNS:
         raise InputError(f"{top[at].location}: the table has over {MAX_COLUMNS:,} columns.")
     lines = chain(top[at + 1 :], lines)
     rows = split_rows(lines, header.delimiter, header.is_spaced, len(header.names))
-    yield from _under(header, rows, header.position(column) if column else 0)
+    yield from _under(header, rows, header.position(column))
 
 
 def read_cells(rows: Iterator[tuple[Location, Cells]], column: str) -> Rows:

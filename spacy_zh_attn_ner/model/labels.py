@@ -12,7 +12,10 @@ from spacy_zh_attn_ner.nn.network import Sizes
 
 @dataclass
 class LabelScheme:
-    """An entity type is a label or, with joint tags, a label and a sentiment. It only grows."""
+    """The labels, sentiments and entity types, which only grow, with edge counts and calibration.
+
+    An entity type is a label or, with joint tags, a label and a sentiment.
+    """
 
     is_joint: bool
     labels: list[str] = field(default_factory=list)

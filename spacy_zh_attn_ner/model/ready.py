@@ -37,7 +37,7 @@ class ReadyTensors:
         table = self._vectors[name]
         return torch.nn.functional.pad(table, (0, width - table.shape[1]))
 
-    def fit(self, network: Network) -> bool:
+    def fits(self, network: Network) -> bool:
         """Whether the network has this embedding and encoder, whatever it adds to them."""
         own, shapes = _shapes(_shared(network.state_dict())), _shapes(self.weights)
         word_width = self._vectors["word_vector"].shape[1]

@@ -20,6 +20,10 @@ class TokenTable:
     """A row for each token, and one for the line break after each doc."""
 
     def __init__(self, docs: Sequence[Doc], packed: PackedTexts) -> None:
+        if len(docs) != len(packed.texts):
+            raise ValueError(
+                f"Expected the {len(packed.texts)} docs that were scored, got {len(docs)}"
+            )
         columns = [IDX, ENT_IOB, SENT_START]
         rows = [part for doc in docs for part in (doc.to_array(columns), _SEPARATOR)]
         table = np.concatenate(rows).view(np.int64)

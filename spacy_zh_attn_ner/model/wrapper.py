@@ -27,7 +27,7 @@ from spacy_zh_attn_ner.model.scores import Batch, Gradients, InnerScores, Scores
 from spacy_zh_attn_ner.model.shim import LazyShim, with_prefix
 from spacy_zh_attn_ner.nn.compiled.network import CompiledNetwork, can_compile
 from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
-from spacy_zh_attn_ner.nn.embed import HASHED, Embed, EmbedConfig
+from spacy_zh_attn_ner.nn.embed import PRETRAINED, Embed, EmbedConfig
 from spacy_zh_attn_ner.nn.layers import Layer, Parts
 from spacy_zh_attn_ner.nn.network import Backbone, Network, Sizes
 from spacy_zh_attn_ner.nn.span_head import SpanHead
@@ -36,8 +36,8 @@ from spacy_zh_attn_ner.nn.span_head import SpanHead
 HEAD_RATE = 0.4
 # That of the weights that come from the ready pipeline.
 PRETRAINED_RATE = 0.2
-# This keeps its gradients from being clipped, and Adam undoes it. An article tends to have one
-# sentiment, and clipped batches all count alike, so the commonest class would win all.
+# This keeps the span head's gradients from being clipped, and Adam undoes it. An article tends to
+# have one sentiment, and clipped batches all count alike, so the commonest class would win all.
 HEAD_GRADIENT_SCALE = 0.002
 
 
@@ -157,14 +157,11 @@ class TaggerShim(LazyShim):
         ready = ReadyTensors() if READY_NAME in (char_vectors, word_vectors) else None
         (segmenter := self.architecture.segmenter).initialize()
         # The ready pipeline's vocabularies are spelled in its own folding.
-        featurizer, vectors = (
-            Featurizer(segmenter, ready_folding() if ready else default_folding()),
-            {},
-        )
+        featurizer = Featurizer(segmenter, ready_folding() if ready else default_folding())
         if gazetteer is not None:
             featurizer.gazetteer = index_names(gazetteer, featurizer.folding)
-        widths = self.architecture.embed.widths
-        width = max(widths.get(name, 0) for name in HASHED)
+        widths, vectors = self.architecture.embed.widths, {}
+        width = max(widths.get(n, 0) for n, table in PRETRAINED.items() if table == "word_vector")
         if width and ready and word_vectors == READY_NAME:
             featurizer.vector_words = ready.vector_words
             vectors["word_vector"] = ready.vectors("word_vector", width)
@@ -180,7 +177,7 @@ class TaggerShim(LazyShim):
         self._build(featurizer, Sizes(), vectors)
         self._pretrained = frozenset()
         # The ready weights mean nothing with other vectors.
-        if ready and weights == word_vectors == char_vectors and ready.fit(self.network):
+        if ready and weights == word_vectors == char_vectors and ready.fits(self.network):
             featurizer.chars = ready.chars
             self.grow(self.network.sizes)
             self._pretrained = ready.copy_to(self.network)

@@ -26,7 +26,7 @@ GAZETTEER_DROPOUT = 0.5
 class EmbedConfig:
     """The settings of an `Embed`."""
 
-    #: The width of each part that is wanted, by the names of `INIT_STDS`.
+    #: The width of each part that is wanted, by the names of `INIT_STDS` and `LEXICON`.
     widths: Mapping[str, int]
     hash_rows: int
     #: How often training hides a character, and how often all that is known of its word.

@@ -19,7 +19,7 @@ from spacy_zh_attn_ner.core_entities.fitting import RankerTrainer
 from spacy_zh_attn_ner.core_entities.ranking import Ranker
 from spacy_zh_attn_ner.core_entities.salience import MAX_CANDIDATES
 from spacy_zh_attn_ner.doc.extensions import GOLD_LABELS_KEY, register_extensions
-from spacy_zh_attn_ner.doc.gold import Gold, is_nested, is_within, read_gold
+from spacy_zh_attn_ner.doc.gold import Gold, is_nested, is_within, read_gold, taught_labels
 from spacy_zh_attn_ner.doc.tokenizer import texts_of
 from spacy_zh_attn_ner.evaluation.scorer import add_score_weights
 from spacy_zh_attn_ner.model.decoding import Constraints, Decoder, Unaided
@@ -48,7 +48,7 @@ from spacy_zh_attn_ner.training.loss import Targets, sentiment_loss
 from spacy_zh_attn_ner.training.swapping import swap_entities
 from spacy_zh_attn_ner.training.teacher import Teacher, with_answers
 from spacy_zh_attn_ner.util.arrays import Offsets
-from spacy_zh_attn_ner.util.batching import batch_by_size, map_in_threads
+from spacy_zh_attn_ner.util.batching import batch_by_size, map_in_threads, usable_threads
 from spacy_zh_attn_ner.util.errors import SetupError, is_off, require_range
 
 # Tokens scored at once. It bounds memory where `batch_size` long articles would not.
@@ -137,7 +137,8 @@ class Recognizer(TrainablePipe):
         def annotate(batch: list[Doc]) -> list[Doc]:
             return list(TrainablePipe.pipe(self, batch, batch_size=len(batch)))
 
-        batches = batch_by_size(stream, len, batch_size, MAX_BATCH_TOKENS // max(1, n_threads))
+        n_threads = usable_threads(n_threads, self.vocab)
+        batches = batch_by_size(stream, len, batch_size, MAX_BATCH_TOKENS // n_threads)
         for batch in map_in_threads(annotate, batches, n_threads):
             yield from batch
 
@@ -148,9 +149,9 @@ class Recognizer(TrainablePipe):
     def set_annotations(self, docs: Sequence[Doc], scores: Scores) -> None:
         if not docs:
             return
-        unaided = Unaided(scores, self._constraints(keep_presets=False), self.scheme)
+        unaided = self._unaided(scores)
         release_parts_of_names(docs, unaided)
-        decoder = Decoder(docs, scores, self._constraints(keep_presets=not self.overwrite_ents))
+        decoder = self.decoder(docs, scores)
         found = decoder.best_entities(self.scheme)
         entities = set_entities(docs, found, self.threshold, self.scheme.is_nested)
         entities = [own.without(self.value_labels) for own in entities]
@@ -177,8 +178,14 @@ class Recognizer(TrainablePipe):
         """Does what `classify_spans` does, for docs that `predict` has read already."""
         entities = map(Entities.of, scores.batch.docs, spans, strict=True)
         named = [own.without(self.value_labels) for own in entities]
-        unaided = Unaided(scores, self._constraints(keep_presets=False), self.scheme)
+        unaided = self._unaided(scores)
         return self._predict_sentiment(scores, named, spans, unaided)
+
+    def decoder(self, docs: Sequence[Doc], scores: Scores) -> Decoder:
+        return Decoder(docs, scores, self._constraints(keep_presets=not self.overwrite_ents))
+
+    def _unaided(self, scores: Scores) -> Unaided:
+        return Unaided(scores, self._constraints(keep_presets=False), self.scheme)
 
     def _constraints(self, keep_presets: bool) -> Constraints:
         edges, asked = self.scheme.edges, self.split_latin_words
@@ -349,12 +356,11 @@ class Recognizer(TrainablePipe):
         return float(loss)
 
     def _grow_vocabularies(self, golds: Sequence[Gold]) -> None:
-        """Adds new labels and characters, which a sourced or streamed model meets in `update`."""
+        """Adds labels, characters and edge counts. A sourced or streamed model meets new ones."""
         self.shim.featurizer.learn_chars(gold.text for gold in golds)
         self.scheme.edges.add(golds)
-        learned = (g.all_entities if self.scheme.is_nested else g.entities for g in golds)
         self.scheme.add(
-            sorted({label for entities in learned for _, _, label in entities}),
+            sorted(taught_labels(golds, self.scheme.is_nested)),
             sorted({name for gold in golds for name in gold.sentiments.values()}),
         )
         self.resize()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from spacy_zh_attn_ner.files.output import holds, lock_output
+from spacy_zh_attn_ner.files.output import holds, lock_output, replace_folder
 from spacy_zh_attn_ner.training.inputs import checksum
 from spacy_zh_attn_ner.util.errors import OutputError
 
@@ -62,7 +62,7 @@ class OutputFolder:
             return
         for name in (*MODELS, STAMP):
             if (new := self._finished / name).exists():
-                replace(new, self.path / name)
+                replace_folder(new, self.path / name)
         for folder in (*self._drafts(), self._finished):
             shutil.rmtree(folder)
 
@@ -75,13 +75,6 @@ class OutputFolder:
 
     def _drafts(self) -> list[Path]:
         return list(self.path.glob("unfinished-[0-9]*/"))
-
-
-def replace(new: Path, target: Path) -> None:
-    """Moves a folder onto another, which no one rename can. The old one stays in `new`'s parent."""
-    if target.exists():
-        target.rename(new.with_name(f"old-{new.name}"))
-    new.rename(target)
 
 
 def _stamp(folder: Path, fingerprint: str) -> bytes:

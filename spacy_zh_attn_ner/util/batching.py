@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 
+from spacy.vocab import Vocab
+from thinc.api import get_current_ops
+
 
 def batch_by_size[Item](
     items: Iterable[Item], size_of: Callable[[Item], int], max_count: int, max_size: int
@@ -21,16 +24,22 @@ def batch_by_size[Item](
         yield batch
 
 
+def usable_threads(asked: int, vocab: Vocab) -> int:
+    """A new thread would take the first GPU, and could outlive the words of a memory zone."""
+    if asked < 1:
+        raise ValueError(f"n_threads must be at least 1: got {asked}")
+    is_alone = asked == 1 or vocab.in_memory_zone or get_current_ops().device_type != "cpu"
+    return 1 if is_alone else asked
+
+
 def map_in_threads[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
 ) -> Iterator[Result]:
     """`map`, which reads only a few items ahead."""
-    if n_threads < 1:
-        raise ValueError(f"n_threads must be at least 1: got {n_threads}")
     if n_threads == 1:
         yield from map(function, items)
         return
-    context = copy_context()  # thinc keeps the device there.
+    context = copy_context()  # thinc keeps its backend there.
     with ThreadPoolExecutor(n_threads) as pool:
         yield from pool.map(
             lambda item: context.copy().run(function, item), items, buffersize=n_threads

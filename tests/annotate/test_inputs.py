@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from spacy_zh_attn_ner.annotate.fields import to_line
 from spacy_zh_attn_ner.annotate.inputs import Input
-from spacy_zh_attn_ner.annotate.journal import to_line
 from spacy_zh_attn_ner.annotate.validation import RowValidator
 from spacy_zh_attn_ner.files.source import PIPE, Encodings
 from spacy_zh_attn_ner.util.errors import InputError

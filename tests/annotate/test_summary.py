@@ -8,7 +8,10 @@ import pytest
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
+from spacy_zh_attn_ner.annotate.fields import Fields, to_line
+from spacy_zh_attn_ner.annotate.outputs import WRITERS
 from spacy_zh_attn_ner.annotate.summary.days import day_of
+from spacy_zh_attn_ner.annotate.summary.posts import PostReader
 
 
 def post(content, *ents, core=(), **fields):
@@ -177,3 +180,12 @@ def test_dates_as_exports_write_them(text):
 )
 def test_what_may_be_misread_is_no_date(value):
     assert day_of(value) is None
+
+
+def test_a_name_with_half_an_emoji_survives_a_csv_file(tmp_path):
+    row = post("华\ufffd为很好", ("华\ufffd为", "positive")) | {
+        "note": "别的",
+        "内容": "华\ud83d为很好",
+    }
+    WRITERS["csv"]([to_line(row)], Fields("内容"), path := tmp_path / "found.csv")
+    assert [each.text for each in PostReader(path, None, ()).posts()] == ["华\ufffd为很好\n"]

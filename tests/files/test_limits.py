@@ -63,7 +63,7 @@ def test_an_endless_row_of_an_array_is_refused(monkeypatch, filler, cause):
 
 def test_a_table_may_have_only_so_many_columns():
     with pytest.raises(InputError, match="in:1: the table has over 16,384 columns"):
-        list(read_table(numbered(["text" + "," * MAX_COLUMNS, "好"])))
+        list(read_table(numbered(["text" + "," * MAX_COLUMNS, "好"]), "text"))
 
 
 def test_quotes_that_never_close_cost_linear_time(monkeypatch):
@@ -73,5 +73,5 @@ def test_quotes_that_never_close_cost_linear_time(monkeypatch):
         return reader((text for text, _ in zip(texts, parsed, strict=False)), **options)
 
     monkeypatch.setattr(cells._csv, "reader", counting)
-    assert len(list(read_table(numbered(["a,b,text", *['x","y'] * 1000])))) == 1000
+    assert len(list(read_table(numbered(["a,b,text", *['x","y'] * 1000]), "text"))) == 1000
     assert next(parsed) < 3000

@@ -2,6 +2,7 @@
 
 import itertools
 import multiprocessing
+import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -60,6 +61,13 @@ def test_threads_read_only_a_little_of_an_endless_stream(nlp):
     stream = (TEXTS[number % 4] for number in itertools.count())
     docs = nlp.pipe(stream, batch_size=2, component_cfg={"zh_attn_ner": {"n_threads": 2}})
     assert [doc.text for doc in itertools.islice(docs, 8)] == TEXTS[:8]
+
+
+def test_no_thread_outlives_a_memory_zone(own_nlp):
+    before = threading.active_count()
+    with own_nlp.memory_zone():
+        docs = own_nlp.pipe(TEXTS, batch_size=2, component_cfg={"zh_attn_ner": {"n_threads": 2}})
+        assert next(docs).ents and threading.active_count() <= before
 
 
 def test_threads_on_ever_new_texts_leave_the_vocabulary_as_it_was(own_nlp):

@@ -31,7 +31,7 @@ def test_tf32_is_off_only_during_a_call():
 
 def test_a_long_cell_is_read_without_raising_the_limit_of_csv(tmp_path):
     (path := tmp_path / "in.csv").write_text("n,text\n1," + "a" * 200_000)
-    ((_, row),) = read_table(Source(path).lines(Encodings()))
+    ((_, row),) = read_table(Source(path).lines(Encodings()), "text")
     assert len(row["text"]) == 200_000 > csv.field_size_limit()
 
 

@@ -10,6 +10,7 @@ from thinc.api import fix_random_seed
 from typer.testing import CliRunner
 
 from spacy_zh_attn_ner.__main__ import app
+from spacy_zh_attn_ner.distill.gold import GoldSummary
 from spacy_zh_attn_ner.doc.gold import Gold, as_entity, read_gold
 from spacy_zh_attn_ner.training.calibration import calibrate_saved
 from spacy_zh_attn_ner.training.corpus import make_corpus
@@ -155,3 +156,10 @@ def test_inner_labels_that_a_corpus_does_not_mark_cost_nothing(nested):
         return pipe.get_loss([Example(example.x, example.y)], pipe.predict([example.x]))[0]
 
     assert loss(["ORG"]) < 0.5 < loss(None)
+
+
+def test_distill_expects_a_label_that_occurs_only_inside_others(tmp_path):
+    nlp = spacy.blank("zh")
+    docs = [example_of(nlp, gold).reference for gold in GOLDS[:2]]
+    DocBin(docs=docs, store_user_data=True).to_disk(path := tmp_path / "train.spacy")
+    assert GoldSummary.read(path).labels == {"FAC", "ORG", "LOC"}

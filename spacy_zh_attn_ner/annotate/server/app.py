@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from spacy.language import Language
 from starlette.requests import ClientDisconnect
 
-from spacy_zh_attn_ner.annotate.journal import to_line
+from spacy_zh_attn_ner.annotate.fields import to_line
 from spacy_zh_attn_ner.annotate.server import schema
 from spacy_zh_attn_ner.annotate.server.batcher import Batcher, OverloadError
 from spacy_zh_attn_ner.annotate.texts import annotate_texts

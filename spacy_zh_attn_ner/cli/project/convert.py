@@ -101,7 +101,7 @@ def _write_splits(splits: Splits, folder: Path) -> None:
 
 
 def read_splits(entry: CorpusEntry, folder: Path) -> Splits:
-    """Reads every split before any is written, so that a bad file leaves no mix of old and new."""
+    """Reads and cleans every split, so that a bad file is met before any is written."""
     splits: Splits = {}
     for split, source in _sources(entry, folder):
         records, report = read_clean(

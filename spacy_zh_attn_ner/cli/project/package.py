@@ -11,8 +11,8 @@ from spacy.cli.package import package as build_package
 
 from spacy_zh_attn_ner.cli.project.usage import usage
 from spacy_zh_attn_ner.evaluation.scorer import TITLES
+from spacy_zh_attn_ner.files.output import replace_folder
 from spacy_zh_attn_ner.training.credit import READY_CREDIT
-from spacy_zh_attn_ner.training.output import replace
 
 _NOTES = """## Use
 
@@ -23,7 +23,7 @@ _NOTES = """## Use
 ## Training and limits
 
 It was trained as the run `{run}`, and knows only the labels and the kinds of text that it learned.
-Its entities do not nest or cross a line break. {sentiment} The data's own terms may apply to it.
+Its entities do not cross a line break. {sentiment} The data's own terms may apply to it.
 The scores under Accuracy are on the dev split, which chose this checkpoint.
 """
 _LICENCE = """
@@ -53,7 +53,7 @@ def package(model: Path, output: Path, metrics: Path | None = None) -> None:
             model, Path(folder), meta_path, name=name, create_sdist=False, create_wheel=True
         )
         (wheel,) = (path.relative_to(folder) for path in Path(folder).glob("*/dist/*.whl"))
-        replace(Path(folder, wheel.parts[0]), output / wheel.parts[0])
+        replace_folder(Path(folder, wheel.parts[0]), output / wheel.parts[0])
     typer.echo(f"Wrote {output / wheel}")
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
 
-from spacy_zh_attn_ner.corpus.annotation import Found, find_annotation
 from spacy_zh_attn_ner.corpus.counting import OffsetUnit
 from spacy_zh_attn_ner.corpus.grouping import by_text
+from spacy_zh_attn_ner.corpus.json_fields import Found, find_annotation
 from spacy_zh_attn_ner.corpus.json_rows import parse_core, read_rows, to_annotation
 from spacy_zh_attn_ner.corpus.keys import has_role
 from spacy_zh_attn_ner.corpus.passages import find_passage, token_lists

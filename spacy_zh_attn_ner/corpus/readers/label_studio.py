@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spacy_zh_attn_ner.corpus.json_rows import Span, as_name, as_offset, read_rows, to_annotation
+from spacy_zh_attn_ner.corpus.json_rows import RawSpan, as_name, as_offset, read_rows, to_annotation
 from spacy_zh_attn_ner.corpus.record import Annotation, Record
 from spacy_zh_attn_ner.corpus.report import Report
 from spacy_zh_attn_ner.files.json_rows import JsonObject
@@ -96,7 +96,7 @@ def _mentions(
     if "\\n" in quote and quote not in text:
         quote = quote.replace("\\n", "\n")  # It escapes line breaks twice.
     start, end = as_offset(region.get("start")), as_offset(region.get("end"))
-    span = Span(region, start, end, quote=quote or None, sentiment=region.get("sentiment"))
+    span = RawSpan(region, start, end, quote=quote or None, sentiment=region.get("sentiment"))
     labels = region["labels"] if isinstance(region["labels"], list) else [region["labels"]]
     for label in labels or [None]:
         yield to_annotation(span._replace(label=as_name(label)), text, location, report)

@@ -95,7 +95,7 @@ def _compile(layers: list[Any], weight: Tensor, bias: Tensor) -> tuple[Singles, 
                 for layer in rest:
                     hidden = layer(hidden, torch.from_numpy(mask))
             outputs = torch.nn.functional.linear(hidden.flatten(0, 1), weight, bias)
-            out[positions.ravel()[cells]] += outputs.numpy()[cells]
+            out[positions.ravel()[cells]] += outputs.float().numpy()[cells]
 
     match rest:
         case [] | [NarrowGatedAttention()]:

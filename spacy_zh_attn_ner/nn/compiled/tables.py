@@ -5,6 +5,7 @@ a text first uses it. That is most of an LSTM's work.
 """
 
 from collections.abc import Mapping, Sequence
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -46,9 +47,10 @@ class ProjectedEmbed:
         self._weights = dict(zip(embed.parts, by_part, strict=True))
         self._widths = [len(weight) for weight in weights]
         *starts, size = np.cumsum([0, *(len(lookup.table) for lookup in self._lookups)])
-        #: Where each lookup's rows start in the tables, which take no memory until written.
+        #: The lookups' rows are numbered end to end, from these starts.
         self._starts = np.array(starts)
-        self._is_ready = np.zeros(size, dtype=bool)
+        #: Each one's row in the tables, or -1. They fill in order, and take no memory until then.
+        self._rows, self._n_rows, self._lock = np.full(size, -1), 0, Lock()
         self.tables = [
             Table(aligned((size, width), np.int16), np.empty(size, np.float32))
             for width in self._widths
@@ -61,19 +63,22 @@ class ProjectedEmbed:
         """
         ids = self._embed.rows_of(ids)
         by_lookup = np.array([ids[lookup.feature] for lookup in self._lookups])
-        rows = np.add(by_lookup.T, self._starts, order="C")
-        if not (is_ready := self._is_ready[rows]).all():
-            for index in np.flatnonzero(~is_ready.all(axis=0)).tolist():
-                self._project(index, np.unique(rows[~is_ready[:, index], index]))
-        return rows
+        keys = np.add(by_lookup.T, self._starts, order="C")
+        if (rows := self._rows[keys]).min() >= 0:
+            return rows
+        with self._lock:
+            is_new = self._rows[keys] < 0
+            for index in np.flatnonzero(is_new.any(axis=0)).tolist():
+                self._project(index, np.unique(keys[is_new[:, index], index]))
+        return self._rows[keys]
 
-    def _project(self, index: int, rows: Ints) -> None:
+    def _project(self, index: int, keys: Ints) -> None:
         _, part, source = self._lookups[index]
         # In double precision, so that a row rounds the same whichever others come with it.
-        projected = source.detach()[rows - self._starts[index]].double() @ self._weights[part].T
+        projected = source.detach()[keys - self._starts[index]].double() @ self._weights[part].T
+        rows = np.arange(self._n_rows, self._n_rows + len(keys))
         for table, own in zip(self.tables, projected.split(self._widths, 1), strict=True):
             values = own.numpy().astype(np.float32)
             units = np.abs(values).max(axis=1) / 32_767 + 1e-20
-            # Threads that race here write the same.
             table.values[rows], table.units[rows] = np.rint(values / units[:, None]), units
-        self._is_ready[rows] = True
+        self._rows[keys], self._n_rows = rows, self._n_rows + len(keys)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-from spacy_zh_attn_ner.corpus.json_rows import Span, as_name
+from spacy_zh_attn_ner.corpus.json_rows import RawSpan, as_name
 from spacy_zh_attn_ner.corpus.keys import fields, has_role, value_of
 from spacy_zh_attn_ner.corpus.limits import MAX_FIELDS_SEARCHED
 from spacy_zh_attn_ner.corpus.passages import Passage, find_tokens, is_list_of
@@ -27,7 +27,7 @@ class Found(NamedTuple):
     """A row's annotation, as spans or as tags. With neither, the row is unlabelled."""
 
     key: str | None = None  # the field, if entities could be read from it
-    spans: list[Span] | None = None
+    spans: list[RawSpan] | None = None
     sentence: Sentence | None = None
     is_partial: bool = False  # whether other rows may have more of the same text's spans
 
@@ -125,7 +125,7 @@ def _is_text_class(key: str, value: Any) -> bool:
     return is_flat and key not in ("spans", "entities", "ents")
 
 
-def _is_entity(span: Span, passage: Passage) -> bool:
+def _is_entity(span: RawSpan, passage: Passage) -> bool:
     """Whether a span under an unknown key is surely an entity: it must name its own label."""
     names_label = isinstance(span.written, dict) or (
         isinstance(span.written, list) and str in map(type, span.written)
