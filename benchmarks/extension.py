@@ -5,7 +5,6 @@ GENERAL is as for ready.py. The corpora resume, weibo, msra and ready must be co
 --split dev or --model it only prints.
 """
 
-import argparse
 import random
 from collections.abc import Collection
 from pathlib import Path
@@ -20,6 +19,7 @@ from ready import (
     name_f1,
     name_sets,
     news_sentiment,
+    parse_options,
     review_sentiment,
     spacy_finder,
 )
@@ -83,11 +83,7 @@ def measure(nlp: Language, general: Path, split: str) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("general", type=Path)
-    parser.add_argument("--split", choices=["dev", "test"], default="test")
-    parser.add_argument("--model", default=READY_NAME)
-    options = parser.parse_args()
+    options = parse_options(__doc__)
     before = measure(spacy.load(options.model), options.general, options.split)
     runs = [measure(extend(options.model, seed), options.general, options.split) for seed in SEEDS]
     lines = [["", "Ready pipeline", "Extended", "Each seed"]]

@@ -181,12 +181,16 @@ def _percent(share: float) -> str:
     return f"{100 * share:.1f}"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_options(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("general", type=Path)
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--model", default=READY_NAME)
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options(__doc__)
     nlp = spacy.load(options.model)
     is_published = (options.model, options.split) == (READY_NAME, "test")
     tables = {

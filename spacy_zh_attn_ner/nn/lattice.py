@@ -113,7 +113,7 @@ def viterbi(
     Returns: (position,)
     """
     sources, targets, block, ranges, offsets, diagonals = sparse
-    (length, n_tags), width = emissions.shape, ranges.shape[1]
+    length, width = len(emissions), ranges.shape[1]
     history, entering = np.empty((length, width), np.float32), np.empty(block.shape[1])
     # The scores start at `width`, so that a diagonal may reach past either end.
     scores, best = np.full(3 * width, -np.inf), np.full(width, -np.inf)
@@ -129,10 +129,8 @@ def viterbi(
             if score + item(ranges, (1, sources[row])) >= assured:  # Or it wins nowhere.
                 for j in range(0, len(entering), LANES):
                     store(entering, j, maximum(load(entering, j), load(block, (row, j)) + score))
-        for column in range(len(targets)):
-            via_block[np.uint64(targets[column])] = entering[column]
-        for tag in range(n_tags):
-            emitted[tag] = item(emissions, (t, tag)) if item(allowed, (t, tag)) else -np.inf
+        _scatter(entering, targets, via_block)
+        _read_allowed(emissions, allowed, t, emitted)
         tops = zeros_like(best) - np.inf
         for j in range(0, width, LANES):
             own = load(via_block, j)
@@ -178,7 +176,7 @@ def forward_pass(
     before, (position, k); and what each position was divided by, (position,)
     """
     sources, targets, block, ranges, offsets, diagonals = sparse
-    (length, n_tags), width = emissions.shape, ranges.shape[1]
+    length, width = len(emissions), ranges.shape[1]
     alpha, scales, entering = np.empty(tracked.shape), np.empty(length), np.empty(block.shape[1])
     message, incoming = np.zeros(3 * width), np.empty(width)
     via_block, emitted = np.zeros(width), np.full(width, -np.inf)
@@ -193,11 +191,9 @@ def forward_pass(
             if weight * item(ranges, (1, sources[row])) > least:
                 for j in range(0, len(entering), LANES):
                     store(entering, j, load(entering, j) + load(block, (row, j)) * weight)
-        for column in range(len(targets)):
-            via_block[np.uint64(targets[column])] = entering[column]
+        _scatter(entering, targets, via_block)
         via_block[0] += step == 0
-        for tag in range(n_tags):
-            emitted[tag] = item(emissions, (t, tag)) if item(allowed, (t, tag)) else -np.inf
+        _read_allowed(emissions, allowed, t, emitted)
         tops = zeros_like(message) - np.inf
         for j in range(0, width, LANES):
             own = load(via_block, j)
@@ -219,3 +215,16 @@ def forward_pass(
         for k in range(tracked.shape[1]):
             alpha[t, k] = np.log(incoming[tracked[t, k]])
     return alpha, scales
+
+
+@compiled
+def _scatter(values: Floats, tags: Ints, out: Floats) -> None:
+    for index in range(len(tags)):
+        out[np.uint64(tags[index])] = values[index]  # Unsigned, so numba tests for no negative.
+
+
+@compiled
+def _read_allowed(emissions: Singles, allowed: Mask, t: int, out: Floats) -> None:
+    """Copies one position's emissions, with -inf for the tags that are not allowed."""
+    for tag in range(emissions.shape[1]):
+        out[tag] = item(emissions, (t, tag)) if item(allowed, (t, tag)) else -np.inf
