@@ -9,12 +9,15 @@ import multiprocessing
 import os
 import re
 import statistics
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from importlib.util import find_spec
-from itertools import cycle, islice
+from itertools import batched, cycle, islice, product
+from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import prediction
 import preparation
@@ -25,7 +28,8 @@ from rows import PEER, RUNS
 from table import Cells, write_table
 
 READY = "spacy_zh_attn_ner/ready"
-SIZES = [10_000, 100_000]
+KINDS, SIZES = ["Posts", "Articles"], [10_000, 100_000]
+SINGLE_CALLS, TURN = 500, 50
 CORE_SIZES = [50_000, 500_000, 8_000_000]
 LABELS = [8, 100]
 LONG_TEXTS = [10_000, 100_000, 1_000_000]
@@ -37,19 +41,52 @@ CORES = os.sched_getaffinity(0)
 Options = argparse.Namespace
 
 
+class Timings(NamedTuple):
+    #: Characters a second, of each pass over each workload.
+    passes: dict[tuple[str, int], list[float]]
+    #: The seconds of each call.
+    calls: list[float]
+    load_seconds: float
+    peak_mib: float = 0.0
+
+
+def time_in_turns(systems: list[System], text: str) -> dict[System, Timings]:
+    """Each system has a process of its own. They take turns, so that a slow spell falls on all."""
+    sentences = re.findall(r"[^。！？\n]{5,}[。！？]", text[max(SIZES) :])[:SINGLE_CALLS]
+
+    def workload(system: System, kind: str, size: int) -> list[str]:
+        posts = text[: int(size * system.share)].splitlines()
+        return posts if kind == "Posts" else prediction.articles(posts)
+
+    with ExitStack() as stack:
+        pools, timings = {system: stack.enter_context(_process()) for system in systems}, {}
+        for system, pool in pools.items():
+            samples = {kind: workload(system, kind, min(SIZES)) for kind in KINDS}
+            seconds = pool.submit(prediction.load_system, system, samples).result()
+            timings[system] = Timings(defaultdict(list), [], seconds)
+        for _, kind, size, system in product(range(prediction.REPEATS), KINDS, SIZES, systems):
+            timed = pools[system].submit(prediction.time_pipe, kind, workload(system, kind, size))
+            timings[system].passes[kind, size].append(timed.result())
+        for own, system in product(batched(sentences, TURN, strict=False), systems):
+            share = list(own[: ceil(TURN * system.share)])
+            timings[system].calls.extend(
+                pools[system].submit(prediction.time_calls, share).result()
+            )
+        peaks = {
+            system: pool.submit(prediction.peak_mib).result() for system, pool in pools.items()
+        }
+    return {system: each._replace(peak_mib=peaks[system]) for system, each in timings.items()}
+
+
 def models(options: Options) -> Cells:
-    sentences = re.findall(r"[^。！？\n]{5,}[。！？]", options.text[max(SIZES) :])[:1000]
     peers = [System(f"`ner`, {ops}", _model(PEER), ops, is_peer=True) for ops in ("blis", "numpy")]
-    timings = {
-        system: _apart(prediction.time_system, system, options.text, SIZES, sentences)
-        for system in [*peers, *_other_peers(), *_ours()]
-    }
-    rates = {system: [*each.posts, *each.articles] for system, each in timings.items()}
+    timings = time_in_turns([*_other_peers(), *peers, *_ours()], options.text)
+    rates = {s: [*map(statistics.median, each.passes.values())] for s, each in timings.items()}
     fastest = [max(column) for column in zip(*map(rates.get, peers), strict=True)]
     quickest = min(statistics.median(timings[peer].calls) for peer in peers)
     yield [
         "Model",
-        *(f"{kind}, {size:,}" for kind in ("Posts", "Articles") for size in SIZES),
+        *(f"{kind}, {size:,}" for kind in KINDS for size in SIZES),
         *("`nlp(sentence)`, ms", "99th percentile", "Load, s", "Saved, MB", "Peak MiB"),
     ]
     for system, each in timings.items():
@@ -164,8 +201,12 @@ def _beside(value: float, ratio: float) -> str:
 
 def _apart(function: Callable[..., Any], *args: Any) -> Any:
     """Calls the function in a fresh process."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with _process() as pool:
         return pool.submit(function, *args).result()
+
+
+def _process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
 def main() -> None:

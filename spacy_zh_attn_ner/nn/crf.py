@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from spacy_zh_attn_ner.nn import scan
-from spacy_zh_attn_ner.nn.lattice import forward_pass, to_lattice, viterbi
+from spacy_zh_attn_ner.nn.lattice import CHECKPOINT, forward_pass, to_lattice, viterbi
 from spacy_zh_attn_ner.util.arrays import Floats, Ints, Mask, Singles
 
 
@@ -118,9 +118,16 @@ class ChainCRF:
         Returns: alpha (position, k), scales (position,) and beta (position, k)
         """
         emissions, allowed, lattice = self.emissions, self.allowed, self.lattice
-        alpha, scales = forward_pass(emissions, allowed, lattice.forward, tracked, False)
-        beta, back_scales = forward_pass(emissions, allowed, lattice.backward, tracked, True)
-        return alpha, scales, beta + (scales - back_scales).cumsum()[:, None]
+        alpha, scales, ahead = forward_pass(emissions, allowed, lattice.forward, tracked, False)
+        beta, back_scales, behind = forward_pass(
+            emissions, allowed, lattice.backward, tracked, True
+        )
+        shifts = (scales - back_scales).cumsum()
+        if len(ahead) > 1:
+            # The passes leave out different tags, and would drift apart. Marginals must sum to 1.
+            drifts = np.log(np.vecdot(ahead, behind)) + shifts[::CHECKPOINT]
+            shifts -= drifts.repeat(CHECKPOINT)[: len(shifts)]
+        return alpha, scales, beta + shifts[:, None]
 
 
 def _to_singles(tensor: Tensor) -> Singles:

@@ -31,7 +31,9 @@ from spacy_zh_attn_ner.util.simd import (
 # A reachable tag never underflows to zero, since the mask may leave no other way on.
 FLOOR = 1e-250
 # The forward pass leaves out a tag that adds less than this share to any next one.
-NEGLIGIBLE = 1e-8
+NEGLIGIBLE = 1e-7
+# It keeps every tag at positions so far apart, where what was left out can be made up for.
+CHECKPOINT = 128
 
 
 class SparseTransitions(NamedTuple):
@@ -167,17 +169,19 @@ def _backtrack(history: Singles, incoming: Singles) -> Ints:
 @compiled
 def forward_pass(
     emissions: Singles, allowed: Mask, sparse: SparseTransitions, tracked: Ints, is_reversed: bool
-) -> tuple[Floats, Floats]:
+) -> tuple[Floats, Floats, Floats]:
     """The forward algorithm, on `Lattice.forward` or, reversed, on `Lattice.backward`.
 
     emissions, allowed: (position, tag)
     tracked: (position, k), tags. Tracking few keeps memory small on long text.
-    Returns, as logs: the weight that comes into each tracked tag from the normalised position
-    before, (position, k); and what each position was divided by, (position,)
+    Returns: the log of the weight that comes into each tracked tag from the normalised position
+        before, (position, k); the log of what each position was divided by, (position,); and, at
+        each checkpoint, every tag's weight after its emission, or before it if reversed
     """
     sources, targets, block, ranges, offsets, diagonals = sparse
     length, width = len(emissions), ranges.shape[1]
     alpha, scales, entering = np.empty(tracked.shape), np.empty(length), np.empty(block.shape[1])
+    checkpoints = np.empty(((length - 1) // CHECKPOINT + 1, width))
     message, incoming = np.zeros(3 * width), np.empty(width)
     via_block, emitted = np.zeros(width), np.full(width, -np.inf)
     for step in range(length):
@@ -214,7 +218,11 @@ def forward_pass(
         scales[t] = top + np.log(total)
         for k in range(tracked.shape[1]):
             alpha[t, k] = np.log(incoming[tracked[t, k]])
-    return alpha, scales
+        if t % CHECKPOINT == 0:
+            for j in range(0, width, LANES):
+                kept = load(incoming, j) if is_reversed else load(message, width + j)
+                store(checkpoints, (t // CHECKPOINT, j), kept)
+    return alpha, scales, checkpoints
 
 
 @compiled

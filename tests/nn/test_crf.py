@@ -125,3 +125,16 @@ def test_passing_over_unlikely_tags_changes_nothing_with_many_labels(seed):
     path = ChainCRF(emissions, transitions, allowed).best_path()
     own = scores[np.arange(30), path].sum() + transitions[path[:-1], path[1:]].double().sum()
     assert float(own) == pytest.approx(float(best.max()))
+
+
+def test_what_is_left_out_does_not_add_up_along_one_long_line():
+    generator, n_tags, length = torch.Generator().manual_seed(0), 161, 5000
+    emissions = torch.randn(length, n_tags, generator=generator) - 17
+    emissions[:, 0] = 0
+    transitions = torch.randn(n_tags, n_tags, generator=generator) / 4
+    transitions[:, 1:] += 1
+    transitions[~torch.from_numpy(tags.legal_transitions(n_tags))] = -torch.inf
+    allowed = np.ones((length, n_tags), dtype=bool)
+    allowed[[0, -1], 1:] = False
+    totals = ChainCRF(emissions, transitions, allowed).expectations().tags.sum(dim=1)
+    assert (totals - 1).abs().max() < 1e-4

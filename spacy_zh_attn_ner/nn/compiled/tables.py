@@ -9,13 +9,23 @@ from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
+from spacy_zh_attn_ner.nn.compiled.matmul import matmul, pad_blocks, to_tiles
 from spacy_zh_attn_ner.nn.embed import Embed
 from spacy_zh_attn_ner.util.arrays import Ints, Singles
 from spacy_zh_attn_ner.util.jit import compiled
-from spacy_zh_attn_ner.util.simd import aligned, item
+from spacy_zh_attn_ner.util.simd import (
+    LANES,
+    aligned,
+    item,
+    load,
+    maximum,
+    padded,
+    reduce_max,
+    store,
+    zeros_like,
+)
 
 
 class Table(NamedTuple):
@@ -41,19 +51,24 @@ class ProjectedEmbed:
 
     def __init__(self, embed: Embed, weights: Sequence[Singles]) -> None:
         self._embed, self._lookups = embed, list(embed.lookups())
-        by_part = (
-            torch.from_numpy(np.concatenate(weights)).double().split([*embed.parts.values()], 1)
-        )
-        self._weights = dict(zip(embed.parts, by_part, strict=True))
-        self._widths = [len(weight) for weight in weights]
+        self._sources = [lookup.table.numpy(force=True) for lookup in self._lookups]
+        edges = np.cumsum([*embed.parts.values()])[:-1]
+        #: For each table, the tiles of each part.
+        self._tiles = [
+            {
+                part: to_tiles(pad_blocks(pad_blocks(own.T).T))
+                for part, own in zip(embed.parts, np.split(weight, edges, axis=1), strict=True)
+            }
+            for weight in weights
+        ]
         *starts, size = np.cumsum([0, *(len(lookup.table) for lookup in self._lookups)])
         #: The lookups' rows are numbered end to end, from these starts.
         self._starts = np.array(starts)
         #: Each one's row in the tables, or -1. They fill in order, and take no memory until then.
         self._rows, self._n_rows, self._lock = np.full(size, -1), 0, Lock()
         self.tables = [
-            Table(aligned((size, width), np.int16), np.empty(size, np.float32))
-            for width in self._widths
+            Table(aligned((size, padded(len(weight))), np.int16), np.empty(size, np.float32))
+            for weight in weights
         ]
 
     def rows_of(self, ids: Mapping[str, Ints]) -> Ints:
@@ -68,17 +83,31 @@ class ProjectedEmbed:
             return rows
         with self._lock:
             is_new = self._rows[keys] < 0
-            for index in np.flatnonzero(is_new.any(axis=0)).tolist():
-                self._project(index, np.unique(keys[is_new[:, index], index]))
+            for index in is_new.any(axis=0).nonzero()[0].tolist():
+                self._project(index, np.array([*set(keys[is_new[:, index], index].tolist())]))
         return self._rows[keys]
 
     def _project(self, index: int, keys: Ints) -> None:
-        _, part, source = self._lookups[index]
-        # In double precision, so that a row rounds the same whichever others come with it.
-        projected = source.detach()[keys - self._starts[index]].double() @ self._weights[part].T
-        rows = np.arange(self._n_rows, self._n_rows + len(keys))
-        for table, own in zip(self.tables, projected.split(self._widths, 1), strict=True):
-            values = own.numpy().astype(np.float32)
-            units = np.abs(values).max(axis=1) / 32_767 + 1e-20
-            table.values[rows], table.units[rows] = np.rint(values / units[:, None]), units
-        self._rows[keys], self._n_rows = rows, self._n_rows + len(keys)
+        source, part = self._sources[index], self._lookups[index].part
+        vectors = np.zeros((len(keys), padded(source.shape[1])), np.float32)
+        vectors[:, : source.shape[1]] = source[keys - self._starts[index]]
+        for table, tiles in zip(self.tables, self._tiles, strict=True):
+            _write_rows(vectors, tiles[part], table, self._n_rows)
+        self._rows[keys] = np.arange(self._n_rows, self._n_rows + len(keys))
+        self._n_rows += len(keys)
+
+
+@compiled
+def _write_rows(vectors: Singles, tiles: Singles, table: Table, first: int) -> None:
+    """Projects the vectors, and rounds them into the table from its row `first` on."""
+    values, units = table
+    projected = np.empty((len(vectors), values.shape[1]), np.float32)
+    matmul(vectors, tiles, projected)
+    for row in range(len(vectors)):
+        sizes = zeros_like(projected)
+        for j in range(0, values.shape[1], LANES):
+            own = load(projected, (row, j))
+            sizes = maximum(sizes, maximum(own, 0 - own))
+        units[first + row] = unit = reduce_max(sizes) / 32_767 + 1e-20
+        for j in range(0, values.shape[1], LANES):
+            store(values, (first + row, j), load(projected, (row, j)) / unit)
