@@ -28,8 +28,8 @@ def usable_threads(asked: int, vocab: Vocab) -> int:
     """A new thread would take the first GPU, and could outlive the words of a memory zone."""
     if asked < 1:
         raise ValueError(f"n_threads must be at least 1: got {asked}")
-    is_alone = asked == 1 or vocab.in_memory_zone or get_current_ops().device_type != "cpu"
-    return 1 if is_alone else asked
+    is_in_zone: bool = vocab.in_memory_zone  # type: ignore[attr-defined]
+    return 1 if is_in_zone or get_current_ops().device_type != "cpu" else asked
 
 
 def map_in_threads[Item, Result](
