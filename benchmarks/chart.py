@@ -30,7 +30,7 @@ def draw() -> None:
     for model in MODELS:
         name, point = "spaCy's ner" if model == PEER else model, point_of(model)
         axes.scatter(*point, s=60, color="#888888" if model == PEER else "#0b6bcb", zorder=2)
-        axes.annotate(name, point, (7, 0), textcoords="offset points", va="center")
+        axes.annotate(name, point, (0, 7), textcoords="offset points", ha="center")
     axes.set(xscale="log", xlabel="Characters a second on one core", ylabel="F1 on Weibo NER")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.margins(0.12)
