@@ -66,8 +66,10 @@ def test_accurate_takes_the_encoder_and_starts_its_further_features_at_zero(read
     nlp = load_model_from_config(load_config(ROOT / "configs/accurate.cfg"), auto_fill=True)
     nlp.initialize(lambda: examples_of(nlp))
     name = LSTM.replace("_hh_", "_ih_")
-    own, known = (weights_of(each)[name] for each in (nlp, ready))
-    assert own[:, : known.shape[1]].equal(known) and not own[:, known.shape[1] :].any()
+    known = weights_of(ready)[name]
+    for member in range(3):
+        own = weights_of(nlp)[name.replace("encoder.", f"encoder.members.{member}.")]
+        assert own[:, : known.shape[1]].equal(known) and not own[:, known.shape[1] :].any()
     assert own.shape[1] > known.shape[1] and nlp.meta["license"] == "CC BY-SA 4.0"
 
 
