@@ -11,7 +11,7 @@ from spacy.tokens import Doc, Span
 
 from spacy_zh_attn_ner.doc.extensions import SPAN_ATTRIBUTES, get_core, get_value
 from spacy_zh_attn_ner.doc.nesting import inner_spans
-from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
+from spacy_zh_attn_ner.files.encoding import replace_surrogates
 from spacy_zh_attn_ner.util.errors import RowError, excerpt
 
 type Row = dict[str, Any]
@@ -38,7 +38,7 @@ class Fields(NamedTuple):
 
     def text_of(self, row: Row) -> str:
         """The string that the model reads: the title, then the text."""
-        return LONE_SURROGATE.sub("\ufffd", "".join(self.parts_of(row)))
+        return replace_surrogates("".join(self.parts_of(row)))
 
     def annotate(self, nlp: Language, rows: Sequence[Row]) -> list[Row]:
         return list(map(self._annotated, rows, nlp.pipe(map(self.text_of, rows)), strict=True))

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import rjieba
 
-from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
+from spacy_zh_attn_ner.files.encoding import replace_surrogates
 
 _CONTEXT = 8
 _LONGEST_NAME = 30
@@ -16,7 +16,7 @@ _PLACE_SUFFIXES = frozenset("省市县区镇乡村")
 def ends_name(text: str, start: int, index: int) -> bool | None:
     """Whether `text[index]` ends the name that begins at `start`, or None if words cannot tell."""
     start = max(start, index - _LONGEST_NAME)
-    piece, index = LONE_SURROGATE.sub("\ufffd", text[start : index + _CONTEXT]), index - start
+    piece, index = replace_surrogates(text[start : index + _CONTEXT]), index - start
     first, word, is_noun = _word_at(piece, index)
     # A word that jieba only guessed may have swallowed the end of the name.
     if not is_noun and len(_jieba().cut(word, False)) > 1:
@@ -34,7 +34,7 @@ def word_starts(text: str, start: int, end: int) -> set[int]:
     """The offsets at which words start, in and around a span."""
     first = max(start - _CONTEXT, 0)
     piece = text[first : min(end, start + _LONGEST_NAME) + _CONTEXT]
-    words = _jieba().cut(LONE_SURROGATE.sub("\ufffd", piece))
+    words = _jieba().cut(replace_surrogates(piece))
     return set(accumulate(map(len, words), initial=first))
 
 

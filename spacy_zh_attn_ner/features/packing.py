@@ -39,8 +39,7 @@ class PackedTexts:
         #: position's index in that, and `offsets` is its offset in the joined texts.
         self.spaced, self.kept, self.offsets, self.codes, self.gaps = _pack(self._folded)
         #: Each text's offset in the joined texts, and then their whole length.
-        self._text_starts = list(accumulate((len(text) + 1 for text in texts), initial=1))
-        self.text_starts = np.array(self._text_starts)
+        self.text_starts = np.array([*accumulate((len(text) + 1 for text in texts), initial=1)])
         self.line_breaks = self.codes == NEWLINE
 
     def __len__(self) -> int:
@@ -52,7 +51,7 @@ class PackedTexts:
 
     def folded(self, text_index: int) -> str:
         """One text, folded, with every character at its own offset."""
-        start, stop = self._text_starts[text_index : text_index + 2]
+        start, stop = self.text_starts[text_index : text_index + 2].tolist()
         return self._folded_text[start : stop - 1]
 
     @cached_property

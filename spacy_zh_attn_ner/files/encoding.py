@@ -38,3 +38,8 @@ def detect_encoding(sample: bytes, path: Path, named: str | None, advice: str) -
     if found["encoding"] == "big5hkscs" and found["confidence"] < _MIN_BIG5_CONFIDENCE:
         raise InputError(f"{path} has too little Chinese to tell gb18030 from big5. {advice}")
     return (found["encoding"] or "utf-8").removesuffix("-sig")
+
+
+def replace_surrogates(text: str) -> str:
+    """The text with U+FFFD for each lone surrogate, which no encoding can write."""
+    return LONE_SURROGATE.sub("\ufffd", text)

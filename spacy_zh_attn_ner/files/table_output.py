@@ -12,7 +12,7 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
+from spacy_zh_attn_ner.files.encoding import replace_surrogates
 from spacy_zh_attn_ner.util.errors import OutputError
 
 #: The headings, then each row.
@@ -40,7 +40,7 @@ def write_csv(table: Table, path: Path) -> None:
 
 
 def _as_csv_cell(value: Any) -> str:
-    return _escape_formula(LONE_SURROGATE.sub("\ufffd", as_string(value)))
+    return _escape_formula(replace_surrogates(as_string(value)))
 
 
 def write_xlsx(table: Table, path: Path) -> None:
@@ -66,7 +66,7 @@ def write_xlsx(table: Table, path: Path) -> None:
                 elif date := _as_date(text := as_string(value)):
                     sheet.write_datetime(row, column, date, moment if " " in text else day)
                 elif text:
-                    _write_text(sheet, row, column, LONE_SURROGATE.sub("\ufffd", text))
+                    _write_text(sheet, row, column, replace_surrogates(text))
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str) -> None:

@@ -58,7 +58,7 @@ class Decoder:
         self.packed, self.inner, self.constraints = scores.batch.packed, scores.inner, constraints
         self.tokens = TokenTable(docs, self.packed)
         #: (position + 1,), true before a position at which an entity may start.
-        self.edges = self.tokens.edges.copy()
+        self.edges = self.tokens.edges
         if not constraints.split_latin_words:
             self.edges[:-1] &= ~self.packed.inside_latin_word()
         self.crf = ChainCRF(scores.emissions, scores.transitions, self._allowed_tags(scores))

@@ -143,7 +143,7 @@ def _type(tags: Ints) -> Ints:
 
 
 def _opens(tags: Ints) -> Mask:
-    return (tags != OUTSIDE) & _OPENS[(tags - 1) & 3]
+    return (tags != OUTSIDE) & _OPENS[(tags - 1) % 4]
 
 
 def _closes(tags: Ints) -> Mask:

@@ -25,7 +25,7 @@ from spacy_zh_attn_ner.model import tags
 from spacy_zh_attn_ner.model.ready import ReadyTensors
 from spacy_zh_attn_ner.model.scores import Batch, Gradients, InnerScores, Scores
 from spacy_zh_attn_ner.model.shim import LazyShim, with_prefix
-from spacy_zh_attn_ner.nn.compiled.network import CompiledNetwork, can_compile
+from spacy_zh_attn_ner.nn.compiled.network import MAX_PADDING, CompiledNetwork, can_compile
 from spacy_zh_attn_ner.nn.crf import NoTransitions, Transitions
 from spacy_zh_attn_ner.nn.embed import PRETRAINED, Embed, EmbedConfig
 from spacy_zh_attn_ner.nn.layers import Layer, Parts
@@ -73,7 +73,7 @@ class TaggerConfig:
 class TaggerShim(LazyShim):
     """Holds the network and its vocabularies."""
 
-    cpu_padding = 128
+    cpu_padding = MAX_PADDING
 
     def __init__(self, architecture: TaggerConfig, context_width: int) -> None:
         super().__init__()

@@ -178,8 +178,7 @@ class Recognizer(TrainablePipe):
         """Does what `classify_spans` does, for docs that `predict` has read already."""
         entities = map(Entities.of, scores.batch.docs, spans, strict=True)
         named = [own.without(self.value_labels) for own in entities]
-        unaided = self._unaided(scores)
-        return self._predict_sentiment(scores, named, spans, unaided)
+        return self._predict_sentiment(scores, named, spans, self._unaided(scores))
 
     def decoder(self, docs: Sequence[Doc], scores: Scores) -> Decoder:
         return Decoder(docs, scores, self._constraints(keep_presets=not self.overwrite_ents))

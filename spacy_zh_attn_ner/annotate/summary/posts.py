@@ -10,7 +10,7 @@ from spacy_zh_attn_ner.annotate.folders import list_files
 from spacy_zh_attn_ner.annotate.inputs import SUFFIXES, Input
 from spacy_zh_attn_ner.annotate.sheets import from_table
 from spacy_zh_attn_ner.annotate.summary.days import day_of
-from spacy_zh_attn_ner.files.encoding import LONE_SURROGATE
+from spacy_zh_attn_ner.files.encoding import replace_surrogates
 from spacy_zh_attn_ner.files.source import Encodings
 from spacy_zh_attn_ner.files.table_output import as_string
 from spacy_zh_attn_ner.util.errors import InputError, MissingColumnError, RowError
@@ -157,10 +157,9 @@ class PostReader:
 
 def _holding(value: Any, ents: list[Row]) -> str | None:
     """The value's text, if it has the entities at their offsets."""
-    for original in _originals(text) if (text := as_text(value)) else ():
-        if all(_is_at(original, ent) for ent in ents):
-            return original
-    return None
+    if not (text := as_text(value)):
+        return None
+    return next((each for each in _originals(text) if all(_is_at(each, ent) for ent in ents)), None)
 
 
 def _originals(text: str) -> Iterator[str]:
@@ -171,7 +170,7 @@ def _originals(text: str) -> Iterator[str]:
 
 def _is_at(text: str, ent: Row) -> bool:
     # A lone surrogate was annotated as U+FFFD.
-    return bool(LONE_SURROGATE.sub("\ufffd", text[ent["start"] : ent["end"]]) == ent["text"])
+    return bool(replace_surrogates(text[ent["start"] : ent["end"]]) == ent["text"])
 
 
 def _as_sighting(ent: Row, shift: int, core: set[Any]) -> Sighting:

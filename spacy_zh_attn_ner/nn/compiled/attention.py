@@ -49,10 +49,8 @@ def compile_attention(
     layer: NarrowGatedAttention | None, weight: Singles, bias: Singles
 ) -> Attention:
     """Joins the attention, if there is one, with the linear layer that follows it."""
-    heads, n_states = (
-        layer.attend.heads if layer else 0,
-        layer.gate.in_features if layer else weight.shape[1],
-    )
+    heads = layer.attend.heads if layer else 0
+    n_states = layer.gate.in_features if layer else weight.shape[1]
     # The last column is the bias.
     own, by_input = np.empty((0, n_states + 1), np.float32), pad_blocks(weight.T[:n_states], 2)
     if layer:

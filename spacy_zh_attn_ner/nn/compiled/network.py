@@ -22,7 +22,7 @@ from spacy_zh_attn_ner.util.jit import compiled
 
 # So many windows take each step together, and share the reading of the weights.
 GROUP = 8
-# As for `bucket`, where torch runs the layers after the BiLSTM.
+# So many cells of padding cost a CPU as much as one more pass of the tagger's torch layers.
 MAX_PADDING = 128
 
 #: Takes a table, its rows and the windows, and adds an encoder's outputs to (position, output).
